@@ -1,0 +1,10 @@
+#!/usr/bin/env node
+const [major, minor] = process.versions.node.split(".").map(Number);
+if (major * 1000 + minor < 22019) {
+  console.error(`belay: Node ${process.versions.node} is too old. Install Node 22.19 or newer.`);
+  process.exit(2);
+}
+
+process.getBuiltinModule("node:module").enableCompileCache();
+const { main } = await import("../dist/cli.js");
+await main(process.argv.slice(2));

@@ -1,0 +1,41 @@
+// Bundles src/ into dist/. `pi install` of a git URL runs this without devDependencies, so it may use only dependencies.
+import { globSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+process.chdir(join(import.meta.dirname, ".."));
+
+// A helper is a program of its own that runs in the sandbox, so it shares no chunk with the rest.
+const helpers = globSync("src/**/*.helper.ts");
+const common = { bundle: true, platform: "node", target: "node22", outdir: "dist", write: false, metafile: true };
+const results = await Promise.all([
+  build({
+    ...common,
+    entryPoints: { cli: "src/interfaces/cli/index.ts", extension: "src/interfaces/pi/index.ts" },
+    format: "esm",
+    splitting: true,
+    mainFields: ["module", "main"],
+    // Bundled CommonJS libraries require Node's own modules.
+    banner: { js: "const require = (id) => process.getBuiltinModule(id);" },
+  }),
+  build({ ...common, entryPoints: helpers, entryNames: "[name]", format: "cjs", outExtension: { ".js": ".cjs" } }),
+]);
+
+const inputs = results.flatMap((result) => Object.keys(result.metafile.inputs));
+const libraries = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));
+const licences = [...libraries].sort().map((folder) => {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  return `${folder.replace(/^.*node_modules\//, "")}\n\n${readFileSync(join(folder, file), "utf8")}`;
+});
+
+// Each file is swapped in whole, so a Belay that is starting never reads half of one.
+const outputs = results.flatMap((result) => result.outputFiles);
+outputs.push({ path: join(process.cwd(), "dist/LICENSES.txt"), contents: licences.join("\n\n") });
+mkdirSync("dist", { recursive: true });
+for (const { path, contents } of outputs) {
+  writeFileSync(`${path}.${process.pid}`, contents);
+  renameSync(`${path}.${process.pid}`, path);
+}
+for (const path of globSync(join(process.cwd(), "dist/*.{js,cjs}"))) {
+  if (!outputs.some((output) => output.path === path)) rmSync(path);
+}

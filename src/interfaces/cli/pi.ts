@@ -1,0 +1,1 @@
+export function startPi(_args: string[]): void {}

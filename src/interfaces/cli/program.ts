@@ -1,0 +1,27 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError } from "commander";
+import { packageRoot } from "../../base/system/index.ts";
+
+/** Each command's file only declares it. Its action imports the feature, so no command pays for another's code. */
+function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8"));
+  const program = new Command("belay")
+    .description("Leave Pi working, and trust what you find. With no command, starts Pi under guard.")
+    .version(version)
+    .showHelpAfterError("Add --help for usage.")
+    .exitOverride();
+  program.command("pi [args...]").description("start Pi with Belay certain to be loaded; arguments pass through");
+  return program;
+}
+
+export async function runProgram(args: string[]): Promise<void> {
+  // A reader that has seen enough, such as `head`, is no reason to stop work or to print a stack.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  try {
+    await createProgram().parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  }
+}

@@ -1,0 +1,35 @@
+import { createInterface } from "node:readline/promises";
+import { styleText } from "node:util";
+import type { Person } from "../../base/approval/index.ts";
+import { BelayError } from "../../base/system/index.ts";
+import { printable } from "../../base/text/index.ts";
+
+/** Colours text, if the stream is a terminal that wants colour. */
+export function paint(
+  style: Parameters<typeof styleText>[0],
+  text: string,
+  stream: NodeJS.WriteStream = process.stdout,
+): string {
+  return styleText(style, text, { stream });
+}
+
+export function printJson(value: unknown): void {
+  // JSON escapes only the C0 controls. What `printable` adds are valid JSON escapes too.
+  console.log(printable(JSON.stringify(value, null, 2)));
+}
+
+/** The person who typed this command. With `--yes` they have answered ahead, and the question is only shown. */
+export function personAtTerminal(yes: boolean | undefined): Person {
+  return {
+    by: yes ? "flag" : "terminal",
+    async ask({ title, details }) {
+      console.error(details.map(printable).join("\n"));
+      if (yes) return { yes: true };
+      if (!process.stdin.isTTY) throw new BelayError("There is no terminal to ask on.", "Pass --yes to answer ahead.");
+      const terminal = createInterface({ input: process.stdin, output: process.stderr });
+      const answer = await terminal.question(`${printable(title)} [y/N] `).catch(() => "no");
+      terminal.close();
+      return { yes: /^y(es)?$/i.test(answer.trim()) };
+    },
+  };
+}
