@@ -1,0 +1,58 @@
+import * as v from "valibot";
+import { described, dollars, duration, repairs, section, texts, turns } from "./fields.ts";
+import { projectRule, userRule } from "./rules.ts";
+
+const host = v.pipe(
+  v.string(),
+  v.regex(/^(\*\.)?[\w.-]+(:\d{1,5})?$/, 'a host such as "example.com" or "localhost:5432"'),
+);
+
+const feature = (description: string) => described(description, v.optional(v.boolean(), true));
+
+export const userSchema = section({
+  $schema: v.optional(v.string()),
+  profile: described("The policy's profile.", v.optional(v.picklist(["default", "strict"]), "default")),
+  rules: described("Your own rules. The strictest one that matches wins.", v.optional(v.array(userRule), [])),
+  features: v.optional(
+    section({
+      guard: feature("Judge tool calls in attended sessions. Workers are always guarded."),
+      sandbox: feature("Contain bash in attended sessions. Workers, set-up and checks are always contained."),
+      undo: feature("Take checkpoints, and offer /undo."),
+      verification: feature("Offer /verify."),
+    }),
+    {},
+  ),
+  network: v.optional(
+    section({
+      allow: described(
+        "Hosts that contained commands may reach, beside your registries.",
+        v.optional(v.array(host), []),
+      ),
+    }),
+    {},
+  ),
+  run: v.optional(
+    section({
+      maxTurns: described("The most model replies in one attempt.", v.optional(turns, 200)),
+      maxTime: described(
+        "The longest that one attempt may take, set-up and checks included.",
+        v.optional(duration, "1h"),
+      ),
+      maxSilence: described("The longest that a worker may show no sign of life.", v.optional(duration, "10m")),
+      maxCost: described("The most that one attempt may spend, in US dollars.", v.optional(dollars, 10)),
+      repairs: described("How many times failing checks go back to the worker.", v.optional(repairs, 2)),
+    }),
+    {},
+  ),
+});
+
+export const projectSchema = section({
+  $schema: v.optional(v.string()),
+  setup: described("Commands that prepare a fresh checkout. They run contained.", v.optional(texts)),
+  check: described("Commands that must pass for work to be verified. They run contained.", v.optional(texts)),
+  profile: described("A project can only tighten the profile.", v.optional(v.picklist(["strict"]))),
+  rules: described("Rules that tighten the policy.", v.optional(v.array(projectRule), [])),
+});
+
+export type UserConfig = v.InferOutput<typeof userSchema>;
+export type ProjectConfig = v.InferOutput<typeof projectSchema>;

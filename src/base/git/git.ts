@@ -1,0 +1,64 @@
+import { delimiter } from "node:path";
+import { BelayError, type Command, findProgram, type Outcome, type Run, run, trustedFolders } from "../system/index.ts";
+
+/** Settings under which git starts no program that a repository names, and never enters a submodule. */
+const SAFE_SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "core.alternateRefsCommand=",
+  "submodule.recurse=false",
+  "fetch.recurseSubmodules=false",
+  "diff.ignoreSubmodules=dirty",
+  "gc.auto=0",
+  "maintenance.auto=false",
+  "log.showSignature=false",
+].flatMap((setting) => ["-c", setting]);
+
+/** Variables by which a git that started Belay (from a hook, say) would point this one at its own repository. */
+const REPOSITORY_VARIABLE =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|EXTERNAL_DIFF)$/;
+
+export interface GitOptions extends Partial<Pick<Command, "env" | "input" | "outputFile" | "signal">> {
+  /** Runs git contained. That is required wherever the agent could have written the repository's config. */
+  contained?: Run;
+}
+
+/** Runs git and returns its outcome, whatever the exit code. This is the only place where Belay starts git. */
+export function tryGit(
+  cwd: string,
+  args: readonly string[],
+  { contained, env, ...io }: GitOptions = {},
+): Promise<Outcome> {
+  const folders = trustedFolders();
+  const program = findProgram("git", folders);
+  if (!program) throw new BelayError("git was not found.", "Install git, and put it on PATH.");
+  return (contained ?? run)({
+    ...io,
+    argv: [program, "--no-pager", "--no-optional-locks", "--no-replace-objects", ...SAFE_SETTINGS, ...args],
+    cwd,
+    env: {
+      ...withoutRepository(process.env),
+      PATH: folders.join(delimiter),
+      LC_ALL: "C",
+      GIT_TERMINAL_PROMPT: "0",
+      ...env,
+    },
+  });
+}
+
+/** Runs git and returns what it printed, without the last line feed. A failure throws with git's own words. */
+export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
+  const { exitCode, stdout, stderr } = await tryGit(cwd, args, options);
+  options?.signal?.throwIfAborted();
+  if (exitCode !== 0) throw new BelayError(`git ${args[0]} failed: ${stderr.trim().replace(/\s*\n\s*/g, "; ")}`);
+  return stdout.toString().replace(/\n$/, "");
+}
+
+/** For git's `-z` output. */
+export async function gitList(cwd: string, args: readonly string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\0").slice(0, -1);
+}
+
+export function withoutRepository(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)));
+}

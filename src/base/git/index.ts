@@ -1,0 +1,1 @@
+export { type GitOptions, git, gitList, tryGit, withoutRepository } from "./git.ts";

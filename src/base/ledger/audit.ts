@@ -1,0 +1,134 @@
+import { existsSync } from "node:fs";
+import { sha256 } from "../system/index.ts";
+import { chainHash } from "./chain.ts";
+import type { Row } from "./database.ts";
+import type { Event } from "./events.ts";
+import { type HostKey, hostKeyFile, loadHostKey } from "./host-key.ts";
+import { type Ledger, toEvent } from "./ledger.ts";
+import { checkAnchor, HOST_STREAM } from "./seal.ts";
+import { transcriptLines } from "./transcript.ts";
+
+export interface Problem {
+  kind: "edited" | "removed" | "reordered" | "lost-tail" | "transcript" | "receipt" | "key";
+  /** An event as `stream#seq`, or a file and line. */
+  at: string;
+  message: string;
+}
+
+export interface Audit {
+  events: number;
+  streams: number;
+  /** Events after their stream's last seal: from a session that is running or crashed. Their loss would not show. */
+  unsealed: number;
+  /** The first problem of each stream and file, in the order written. */
+  problems: Problem[];
+  /** Cited files that have been deleted. That is the user's right, and no problem. */
+  unavailable: string[];
+}
+
+interface Chain {
+  seq: number;
+  hash: string;
+  sealed: number;
+  broken: boolean;
+}
+
+/** Checks every chain, seal and cited session file. `checkReceipt` is given each sound event that names a receipt. */
+export async function auditLedger(
+  ledger: Ledger,
+  checkReceipt: (event: Event<"receipt.issued">, key: HostKey, audit: Audit) => void,
+): Promise<Audit> {
+  const audit: Audit = { events: 0, streams: 0, unsealed: 0, problems: [], unavailable: [] };
+  const keyFile = hostKeyFile(ledger.folder);
+  if (ledger.head(HOST_STREAM) && !existsSync(keyFile)) {
+    return { ...audit, problems: [{ kind: "key", at: keyFile, message: "the host's signing key was removed" }] };
+  }
+  const key = loadHostKey(ledger.folder);
+  const chains = new Map<string, Chain>();
+  const chainOf = (stream: string): Chain => {
+    if (!chains.has(stream)) chains.set(stream, { seq: 0, hash: "", sealed: 0, broken: false });
+    return chains.get(stream) as Chain;
+  };
+  const report = (stream: string, problem: Problem): void => {
+    if (!chainOf(stream).broken) audit.problems.push(problem);
+    chainOf(stream).broken = true;
+  };
+  const cited = new Map<string, Event<"entries.cited">[]>();
+  const receipts: Event<"receipt.issued">[] = [];
+
+  for (const row of ledger.rows()) {
+    audit.events++;
+    const chain = chainOf(row.stream);
+    const problem = checkLink(ledger, chain, row);
+    if (problem) report(row.stream, problem);
+    if (chain.broken) continue;
+    chain.seq = row.seq;
+    chain.hash = row.hash;
+
+    const event = toEvent(row) as Event;
+    const at = `${row.stream}#${row.seq}`;
+    if (event.type === "receipt.issued") receipts.push(event);
+    if (event.type === "tail.lost") audit.problems.push({ kind: "lost-tail", at, message: event.payload.detail });
+    if (event.type === "entries.cited") {
+      const citations = cited.get(event.payload.file) ?? [];
+      citations.push(event);
+      cited.set(event.payload.file, citations);
+    }
+    if (event.type === "stream.sealed") {
+      const { signature, ...head } = event.payload;
+      const sealed = chainOf(head.stream);
+      sealed.sealed = head.seq;
+      if (!key.verify("seal", head, signature)) {
+        report(HOST_STREAM, { kind: "edited", at, message: "this seal was not signed by the host's key" });
+      } else if (sealed.seq < head.seq) {
+        const message = `the stream ends early: events up to #${head.seq} were signed`;
+        report(head.stream, { kind: "lost-tail", at: `${head.stream}#${sealed.seq + 1}`, message });
+      } else if (!ledger.holds(head)) {
+        const message = "the stream was rewritten at or before this event, after it was signed";
+        report(head.stream, { kind: "edited", at: `${head.stream}#${head.seq}`, message });
+      }
+    }
+  }
+
+  const lost = checkAnchor(ledger, key);
+  if (lost) report(HOST_STREAM, { kind: "lost-tail", at: HOST_STREAM, message: lost });
+  for (const receipt of receipts) checkReceipt(receipt, key, audit);
+  for (const [file, citations] of cited) await checkTranscript(file, citations, audit);
+  for (const [stream, chain] of chains) {
+    if (stream !== HOST_STREAM) audit.unsealed += Math.max(0, chain.seq - chain.sealed);
+  }
+  return { ...audit, streams: chains.size };
+}
+
+function checkLink(ledger: Ledger, chain: Chain, row: Row): Problem | undefined {
+  if (chain.broken) return undefined;
+  const seq = chain.seq + 1;
+  const at = `${row.stream}#${seq}`;
+  if (row.seq === seq && sha256(row.payload) === row.digest && chainHash(chain.hash, row) === row.hash)
+    return undefined;
+  // The event that belongs here may be whole, and only somewhere else in the stream.
+  const moved = ledger
+    .rowsOf(row.stream)
+    .some((other) => other.hash !== row.hash && chainHash(chain.hash, { ...other, seq }) === other.hash);
+  if (moved) return { kind: "reordered", at, message: "this event was moved" };
+  if (row.seq !== seq) return { kind: "removed", at, message: "this event is missing" };
+  return { kind: "edited", at, message: `this ${row.type} event was changed` };
+}
+
+async function checkTranscript(file: string, citations: Event<"entries.cited">[], audit: Audit): Promise<void> {
+  if (!existsSync(file)) {
+    audit.unavailable.push(file);
+    return;
+  }
+  const digests: string[] = [];
+  for await (const { digest } of transcriptLines(file)) digests.push(digest);
+  for (const { payload } of citations) {
+    for (const [index, [id, digest]] of payload.entries.entries()) {
+      const line = payload.line + index;
+      if (digests[line - 1] === digest) continue;
+      const change = line > digests.length ? "is missing from" : "was changed, moved or removed in";
+      audit.problems.push({ kind: "transcript", at: `${file}:${line}`, message: `entry ${id} ${change} Pi's file` });
+      return;
+    }
+  }
+}

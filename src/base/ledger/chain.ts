@@ -1,0 +1,10 @@
+import { sha256 } from "../system/index.ts";
+import type { Row } from "./database.ts";
+
+/** An event's link in its stream. It covers the payload's digest and not the payload, so a purge can keep the chain. */
+export function chainHash(
+  previous: string,
+  { stream, seq, time, type, digest }: Omit<Row, "payload" | "hash">,
+): string {
+  return sha256(JSON.stringify([previous, stream, seq, time, type, digest]));
+}

@@ -1,0 +1,103 @@
+import { chmodSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { DatabaseSync } from "node:sqlite";
+import { BelayError } from "../system/index.ts";
+
+const BUSY_TIMEOUT_MS = 30_000;
+const SQLITE_BUSY = 5;
+
+/** Step N takes a ledger from schema version N to N + 1. A released step never changes. */
+const MIGRATIONS = [
+  `CREATE TABLE events (
+     id INTEGER PRIMARY KEY,
+     stream TEXT NOT NULL,
+     seq INTEGER NOT NULL,
+     time INTEGER NOT NULL,
+     type TEXT NOT NULL,
+     payload TEXT NOT NULL,
+     digest TEXT NOT NULL,
+     hash TEXT NOT NULL,
+     UNIQUE (stream, seq)
+   ) STRICT`,
+];
+
+export interface Row {
+  stream: string;
+  seq: number;
+  time: number;
+  type: string;
+  payload: string;
+  digest: string;
+  hash: string;
+}
+
+export function ledgerFile(folder: string): string {
+  return join(folder, "ledger.db");
+}
+
+export function openDatabase(folder: string, migrations: readonly string[] = MIGRATIONS): DatabaseSync {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  chmodSync(folder, 0o700);
+  const database = new (loadSqlite().DatabaseSync)(ledgerFile(folder), { timeout: BUSY_TIMEOUT_MS });
+  try {
+    enableWal(database);
+    // A short log is soon reused, and syncing blocks that exist is quicker than growing the file.
+    database.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 256");
+    migrate(database, migrations);
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** Runs `work` under the write lock: all of it is kept, or none. It joins a transaction that is already open. */
+export function inTransaction<T>(database: DatabaseSync, work: () => T): T {
+  if (database.isTransaction) return work();
+  database.exec("BEGIN IMMEDIATE");
+  try {
+    const result = work();
+    database.exec("COMMIT");
+    return result;
+  } catch (error) {
+    if (database.isTransaction) database.exec("ROLLBACK");
+    throw error;
+  }
+}
+
+function migrate(database: DatabaseSync, migrations: readonly string[]): void {
+  const version = (): number => Number(database.prepare("PRAGMA user_version").get()?.user_version);
+  if (version() === migrations.length) return;
+  inTransaction(database, () => {
+    const found = version();
+    if (found > migrations.length) {
+      throw new BelayError(`A newer Belay wrote this ledger (schema version ${found}).`, "Upgrade pi-belay.");
+    }
+    for (const step of migrations.slice(found)) database.exec(step);
+    database.exec(`PRAGMA user_version = ${migrations.length}`);
+  });
+}
+
+/** SQLite does not wait for the lock when two processes switch a new file to WAL at once. */
+function enableWal(database: DatabaseSync): void {
+  for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
+    try {
+      database.exec("PRAGMA journal_mode = WAL");
+      return;
+    } catch (error) {
+      if (((error as { errcode: number }).errcode & 0xff) !== SQLITE_BUSY || Date.now() > deadline) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+}
+
+/** Node 22 warns on stderr that this module is experimental, which tells a user nothing that they can act on. */
+function loadSqlite(): typeof import("node:sqlite") {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return process.getBuiltinModule("node:sqlite");
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}

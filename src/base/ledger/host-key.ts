@@ -1,0 +1,49 @@
+import { createPrivateKey, createPublicKey, generateKeyPairSync, sign, verify } from "node:crypto";
+import { existsSync, linkSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { BelayError, canonicalJson, errorCode, writeDurably } from "../system/index.ts";
+
+/** What a signature is for. It is part of the signed bytes, so one kind of statement cannot pass for another. */
+type Purpose = "seal" | "anchor" | "receipt";
+
+export interface HostKey {
+  /** The raw Ed25519 public key, in base64url. */
+  publicKey: string;
+  sign(purpose: Purpose, value: unknown): string;
+  verify(purpose: Purpose, value: unknown, signature: unknown): boolean;
+}
+
+export function hostKeyFile(folder: string): string {
+  return join(folder, "host.key");
+}
+
+/** This host's signing key, made on first use. */
+export function loadHostKey(folder: string): HostKey {
+  const file = hostKeyFile(folder);
+  if (!existsSync(file)) createKey(file);
+  const privateKey = readKey(file);
+  const bytes = (purpose: Purpose, value: unknown): Buffer => Buffer.from(`belay ${purpose}\n${canonicalJson(value)}`);
+  return {
+    publicKey: String(createPublicKey(privateKey).export({ format: "jwk" }).x),
+    sign: (purpose, value) => sign(null, bytes(purpose, value), privateKey).toString("base64url"),
+    verify: (purpose, value, signature) =>
+      verify(null, bytes(purpose, value), privateKey, Buffer.from(String(signature), "base64url")),
+  };
+}
+
+function createKey(file: string): void {
+  try {
+    writeDurably(file, generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }), linkSync);
+  } catch (error) {
+    // Another process made the key first, and that one counts.
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+}
+
+function readKey(file: string): ReturnType<typeof createPrivateKey> {
+  try {
+    return createPrivateKey(readFileSync(file));
+  } catch {
+    throw new BelayError(`The signing key ${file} cannot be read.`, "Restore it from a backup.");
+  }
+}

@@ -1,0 +1,6 @@
+export { type Audit, auditLedger } from "./audit.ts";
+export type { Citation, Envelope, Event, Events, EventType, Limits } from "./events.ts";
+export { type HostKey, loadHostKey } from "./host-key.ts";
+export { Ledger } from "./ledger.ts";
+export { seal } from "./seal.ts";
+export { followTranscript } from "./transcript.ts";

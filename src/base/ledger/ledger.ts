@@ -1,0 +1,121 @@
+import type { DatabaseSync, StatementSync } from "node:sqlite";
+import { createRedactor } from "../secrets/index.ts";
+import { BelayError, explain, sha256, stateFolder } from "../system/index.ts";
+import { chainHash } from "./chain.ts";
+import { inTransaction, ledgerFile, openDatabase, type Row } from "./database.ts";
+import type { Citation, Draft, Event, Events, EventType } from "./events.ts";
+
+const COLUMNS = "stream, seq, time, type, payload, digest, hash";
+
+export interface Filter {
+  /** Only streams whose name starts with this. */
+  stream?: string;
+  /** Only types that start with this. */
+  type?: string;
+}
+
+/** Append-only events, in one hash chain for each stream. Any number of processes can write at once. */
+export class Ledger {
+  readonly folder: string;
+  readonly redact = createRedactor();
+  readonly #database: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+
+  constructor(folder: string = stateFolder()) {
+    this.folder = folder;
+    this.#database = this.#explained(() => openDatabase(folder));
+  }
+
+  /** Adds an event, with its secrets masked. It is on disk when this returns, or when the open transaction ends. */
+  append<T extends EventType>(stream: string, type: T, value: Events[T]): Citation {
+    const payload = this.redactedJson(value);
+    const digest = sha256(payload);
+    return this.transaction(() => {
+      const head = this.head(stream);
+      const seq = (head?.seq ?? 0) + 1;
+      const time = Date.now();
+      const hash = chainHash(head?.hash ?? "", { stream, seq, time, type, digest });
+      const insert = this.#sql(`INSERT INTO events (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)`);
+      insert.run(stream, seq, time, type, payload, digest, hash);
+      return { stream, seq, hash };
+    });
+  }
+
+  /** Reads and appends with no other writer in between, and with one sync. Claims are made this way. */
+  transaction<T>(work: () => T): T {
+    return this.#explained(() => inTransaction(this.#database, work));
+  }
+
+  redactedJson(value: unknown): string {
+    return JSON.stringify(value, (_key, part) => (typeof part === "string" ? this.redact(part) : part));
+  }
+
+  head(stream: string): Citation | undefined {
+    const select = this.#sql("SELECT seq, hash FROM events WHERE stream = ? ORDER BY seq DESC LIMIT 1");
+    const row = select.get(stream) as Row | undefined;
+    return row && { stream, seq: row.seq, hash: row.hash };
+  }
+
+  /** Whether the cited event is there, as it was when cited. */
+  holds({ stream, seq, hash }: Citation): boolean {
+    return this.#sql("SELECT hash FROM events WHERE stream = ? AND seq = ?").get(stream, seq)?.hash === hash;
+  }
+
+  /** A stream's events of one type, oldest first. */
+  read<T extends EventType>(stream: string, type: T): Event<T>[] {
+    const select = this.#sql(`SELECT ${COLUMNS} FROM events WHERE stream = ? AND type = ? ORDER BY seq`);
+    return select.all(stream, type).map((row) => toEvent<T>(row as unknown as Row));
+  }
+
+  /** The newest `limit` events that match, oldest first. */
+  latest({ stream = "", type = "" }: Filter, limit: number): Event[] {
+    const matches = "instr(stream, ?) = 1 AND instr(type, ?) = 1";
+    const select = this.#sql(`SELECT ${COLUMNS} FROM events WHERE ${matches} ORDER BY id DESC LIMIT ?`);
+    return select
+      .all(stream, type, limit)
+      .map((row) => toEvent(row as unknown as Row))
+      .reverse();
+  }
+
+  /** Every stored row, in the order written, from one snapshot. */
+  rows(): Iterable<Row> {
+    return this.#sql(`SELECT ${COLUMNS} FROM events ORDER BY id`).iterate() as Iterable<unknown> as Iterable<Row>;
+  }
+
+  rowsOf(stream: string): Row[] {
+    return this.#sql(`SELECT ${COLUMNS} FROM events WHERE stream = ? ORDER BY seq`).all(stream) as unknown as Row[];
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #sql(text: string): StatementSync {
+    let statement = this.#statements.get(text);
+    if (!statement) {
+      statement = this.#database.prepare(text);
+      this.#statements.set(text, statement);
+    }
+    return statement;
+  }
+
+  #explained<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (error instanceof BelayError) throw error;
+      throw new BelayError(
+        `The ledger ${ledgerFile(this.folder)} cannot be written: ${explain(error).split("\n")[0]}.`,
+        "Check that the disk has space and that the folder is yours, then try again.",
+      );
+    }
+  }
+}
+
+export function toEvent<T extends EventType>({ stream, seq, time, type, payload, hash }: Row): Event<T> {
+  try {
+    return { stream, seq, time, hash, ...({ type, payload: JSON.parse(payload) } as Draft<T>) };
+  } catch {
+    throw new BelayError(`Event ${stream}#${seq} of the ledger is damaged.`, "Run `belay audit`.");
+  }
+}

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { readText, writeDurably } from "../system/index.ts";
+import type { Citation } from "./events.ts";
+import { type HostKey, loadHostKey } from "./host-key.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** The stream that holds the signed heads of all the others. */
+export const HOST_STREAM = "host";
+
+/**
+ * Signs a stream's head into the host's stream, so that the loss of its tail will show. The host stream's own head is
+ * signed into a file beside the database, the anchor, so that cutting or rolling back the whole database shows too.
+ */
+export function seal(ledger: Ledger, stream: string): void {
+  const key = loadHostKey(ledger.folder);
+  const sealed = ledger.transaction(() => {
+    const head = ledger.head(stream);
+    if (!head) return undefined;
+    // The first anchor comes before the first seal, so a crash between the two never looks like a removed anchor.
+    if (!ledger.head(HOST_STREAM) && !existsSync(anchorFile(ledger))) writeAnchor(ledger, key, null);
+    // The new anchor will replace the old one, which may be the only sign of a loss.
+    const detail = checkAnchor(ledger, key);
+    if (detail) ledger.append(HOST_STREAM, "tail.lost", { detail });
+    return ledger.append(HOST_STREAM, "stream.sealed", { ...head, signature: key.sign("seal", head) });
+  });
+  if (sealed) writeAnchor(ledger, key, sealed);
+}
+
+/** What is wrong with the end of the host's stream, if anything. */
+export function checkAnchor(ledger: Ledger, key: HostKey): string | undefined {
+  const file = anchorFile(ledger);
+  const text = readText(file);
+  if (text === undefined) return ledger.head(HOST_STREAM) ? `${file} was removed` : undefined;
+  try {
+    const { head, signature } = JSON.parse(text) as { head: Citation | null; signature: string };
+    if (!key.verify("anchor", head, signature)) return `${file} was not signed by this host's key`;
+    return head && !ledger.holds(head) ? `event ${HOST_STREAM}#${head.seq} was signed, and is gone` : undefined;
+  } catch {
+    return `${file} is damaged`;
+  }
+}
+
+function writeAnchor(ledger: Ledger, key: HostKey, head: Citation | null): void {
+  writeDurably(anchorFile(ledger), JSON.stringify({ head, signature: key.sign("anchor", head) }));
+}
+
+function anchorFile(ledger: Ledger): string {
+  return join(ledger.folder, "anchor.json");
+}

@@ -1,0 +1,77 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import {
+  type Audit,
+  auditLedger,
+  type Citation,
+  type HostKey,
+  type Ledger,
+  loadHostKey,
+  seal,
+} from "../ledger/index.ts";
+import { digestOf, readText, writeDurably } from "../system/index.ts";
+
+/** A signed summary of a finished piece of work. docs/formats.md says how to check one without Belay. */
+interface Receipt {
+  format: 1;
+  id: string;
+  issued: string;
+  summary: { verdict: string };
+  /** The head of each stream that records the work. */
+  evidence: Citation[];
+  publicKey: string;
+  signature: string;
+}
+
+/** Signs `summary` with the heads of `streams`, records that in the first of them, and returns the receipt's file. */
+export function issueReceipt<Summary extends Receipt["summary"]>(
+  ledger: Ledger,
+  id: string,
+  streams: [string, ...string[]],
+  summary: Summary,
+): string {
+  const key = loadHostKey(ledger.folder);
+  const body: Omit<Receipt, "signature"> = {
+    format: 1,
+    id,
+    issued: new Date().toISOString(),
+    summary: JSON.parse(ledger.redactedJson(summary)),
+    evidence: streams.flatMap((stream) => ledger.head(stream) ?? []),
+    publicKey: key.publicKey,
+  };
+  const receipt: Receipt = { ...body, signature: key.sign("receipt", body) };
+  const file = receiptFile(ledger, id);
+  mkdirSync(dirname(file), { recursive: true });
+  writeDurably(file, `${JSON.stringify(receipt, null, 2)}\n`);
+  ledger.append(streams[0], "receipt.issued", { id, verdict: summary.verdict, digest: digestOf(receipt) });
+  for (const stream of streams) seal(ledger, stream);
+  return file;
+}
+
+/** Checks all the evidence on this host: the ledger, the session files that it cites, and the receipts. */
+export function auditEvidence(ledger: Ledger): Promise<Audit> {
+  return auditLedger(ledger, ({ payload }, key, audit) => {
+    const file = receiptFile(ledger, payload.id);
+    const text = readText(file);
+    const message = text === undefined ? "this receipt was removed" : receiptProblem(ledger, key, text, payload.digest);
+    if (message) audit.problems.push({ kind: "receipt", at: file, message });
+  });
+}
+
+function receiptProblem(ledger: Ledger, key: HostKey, text: string, digest: string): string | undefined {
+  let receipt: Receipt;
+  try {
+    receipt = JSON.parse(text);
+  } catch {
+    return "this receipt is no longer JSON";
+  }
+  if (digestOf(receipt) !== digest) return "this receipt was changed after it was issued";
+  const { signature, ...body } = receipt;
+  if (!key.verify("receipt", body, signature)) return "this receipt was not signed by the host's key";
+  const lost = receipt.evidence.find((citation) => !ledger.holds(citation));
+  return lost && `this receipt cites ${lost.stream}#${lost.seq}, which the ledger no longer holds`;
+}
+
+function receiptFile(ledger: Ledger, id: string): string {
+  return join(ledger.folder, "receipts", `${id}.json`);
+}

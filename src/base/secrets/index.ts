@@ -1,0 +1,31 @@
+import { SECRET_FORMATS, SECRET_NAME } from "./formats.ts";
+
+const MASK = "[redacted]";
+/** Shorter values, such as `TOKEN=1`, would mask ordinary text wherever they occur. */
+const MIN_VALUE_LENGTH = 8;
+const SECRET_VARIABLE = new RegExp(`${SECRET_NAME}(?:_|$)|(?:^|_)(?:key|pass|pat|auth|cookie|dsn)$|_pwd$`, "i");
+
+/** Whether an environment variable holds a secret, going by its name or by its value. */
+export function isSecretVariable(name: string, value: string): boolean {
+  return SECRET_VARIABLE.test(name) || maskFormats(value) !== value;
+}
+
+/** Masks the known formats of secrets, and the values of the secret variables in `env` wherever they occur. */
+export function createRedactor(env: NodeJS.ProcessEnv = process.env): (text: string) => string {
+  const values = Object.entries(env)
+    .flatMap(([name, value = ""]) => (SECRET_VARIABLE.test(name) ? [value] : []))
+    .filter((value) => value.length >= MIN_VALUE_LENGTH && !value.startsWith("/"))
+    .sort((a, b) => b.length - a.length);
+  return (text) => {
+    if (text.length < MIN_VALUE_LENGTH) return text;
+    return maskFormats(values.reduce((masked, value) => masked.replaceAll(value, MASK), text));
+  };
+}
+
+const MASKS = SECRET_FORMATS.map(
+  (format) => [format, format.source.includes("<keep>") ? `$<keep>${MASK}` : MASK] as const,
+);
+
+function maskFormats(text: string): string {
+  return MASKS.reduce((masked, [format, mask]) => masked.replace(format, mask), text);
+}

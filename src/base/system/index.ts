@@ -1,0 +1,16 @@
+export { canonicalJson, digestOf, sha256 } from "./digest.ts";
+export { BelayError, errorCode, explain } from "./errors.ts";
+export { readText, removeTree, writeDurably } from "./files.ts";
+export {
+  agentFolder,
+  expandHome,
+  findUp,
+  isInside,
+  packageRoot,
+  realPath,
+  stateFolder,
+  workFolder,
+  workspaceOf,
+} from "./paths.ts";
+export { type Command, killGroup, type Outcome, type Run, run } from "./process.ts";
+export { findProgram, pathFolders, trustedFolders } from "./programs.ts";

@@ -1,0 +1,61 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { constants } from "node:os";
+
+export interface Command {
+  argv: readonly string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Bytes for standard input, or an open file to read them from. */
+  input?: string | Uint8Array | number;
+  /** An open file that takes standard output. */
+  outputFile?: number;
+  /** Takes both output streams as they come. They are then not collected. */
+  onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
+  /** Kills the command and its process group. */
+  signal?: AbortSignal;
+}
+
+export interface Outcome {
+  /** As a shell reports it: 128 plus the signal's number for a killed command. */
+  exitCode: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** A way to run a command: on the host, or contained. */
+export type Run = (command: Command) => Promise<Outcome>;
+
+/** Runs a command on the host, in a session of its own: it has no terminal to read from or to type into. */
+export const run: Run = ({ argv, cwd, env, input, outputFile, onOutput, signal }) =>
+  new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const stdin = typeof input === "number" ? input : input === undefined ? "ignore" : "pipe";
+    const [program = "", ...args] = argv;
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: [stdin, outputFile ?? "pipe", "pipe"] });
+    const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    for (const stream of ["stdout", "stderr"] as const) {
+      child[stream]?.on("data", (chunk: Buffer) => (onOutput ? onOutput(chunk, stream) : chunks[stream].push(chunk)));
+    }
+    // A command may exit without reading its input. Its exit code tells the story, not the broken pipe.
+    child.stdin?.on("error", () => {}).end(input);
+
+    const kill = (): void => killGroup(child);
+    signal?.addEventListener("abort", kill);
+    child.on("error", reject).on("close", (code, killedBy) => {
+      signal?.removeEventListener("abort", kill);
+      resolve({
+        exitCode: code ?? 128 + (killedBy ? constants.signals[killedBy] : 0),
+        stdout: Buffer.concat(chunks.stdout),
+        stderr: Buffer.concat(chunks.stderr).toString(),
+      });
+    });
+  });
+
+/** Kills a detached child and all in its process group. */
+export function killGroup(child: ChildProcess): void {
+  try {
+    if (child.pid) process.kill(-child.pid, "SIGKILL");
+  } catch {
+    // The group has already ended.
+  }
+}

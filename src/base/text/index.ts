@@ -1,0 +1,54 @@
+/** Control characters, and those that reorder or hide text. Tab and line feed are left alone. */
+const UNSAFE = /(?![\t\n])[\p{Cc}\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Text from a model, a tool or a repository, made safe for a terminal: what would act is shown as an escape. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function clip(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).toWellFormed()}…`;
+}
+
+/** Printable text on one line, so that it cannot pass for further lines of Belay's own. */
+export function oneLine(text: string, maxLength = 120): string {
+  return printable(clip(text.trim().replace(/\s+/g, " "), maxLength));
+}
+
+/** "a, b, c and 4 more" */
+export function listOf(items: readonly string[], shown = 3): string {
+  const head = items.slice(0, shown).join(", ");
+  return items.length > shown ? `${head} and ${items.length - shown} more` : head;
+}
+
+/** "1 test", "2 tests" */
+export function countOf(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** One word for a command that a person will paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000 };
+
+/** Milliseconds in a duration such as `90s`, `20m` or `1h30m`, or undefined if it is not one. */
+export function parseDuration(text: string): number | undefined {
+  if (!/^(\d+(\.\d+)?[hms])+$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/([\d.]+)([hms])/g)];
+  return parts.reduce((ms, [, amount, unit]) => ms + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS], 0);
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 59_950) return `${Number((ms / 1000).toFixed(1))}s`;
+  const seconds = Math.round(ms / 1000);
+  const parts = { h: Math.floor(seconds / 3600), m: Math.floor(seconds / 60) % 60, s: seconds % 60 };
+  return Object.entries(parts)
+    .map(([unit, amount]) => (amount ? `${amount}${unit}` : ""))
+    .join("");
+}
+
+export function formatCost(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
