@@ -1,0 +1,78 @@
+export interface Call {
+  tool: string;
+  input: Record<string, unknown>;
+  cwd: string;
+  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; openWorldHint?: boolean };
+}
+
+/** Things that a program does which are not about one path or host. Each is also the name of a rule. */
+export type Action =
+  | "sudo"
+  | "publish"
+  | "deploy"
+  | "upload"
+  | "remote-change"
+  | "destroy-data"
+  | "system-change"
+  | "credential"
+  | "settings"
+  | "skip-hooks"
+  | "authority"
+  | "force-push"
+  | "format-disk"
+  | "fork-bomb";
+
+/** How much of a path is seen: its name, some of its text, all of its text, or the text of everything under it. */
+export type Reading = "name" | "part" | "whole" | "tree";
+
+/** `create` leaves what exists alone, `edit` builds on it, `replace` throws it away. The rest change only modes. */
+export type Writing = "create" | "edit" | "replace" | "mode" | "tree-mode";
+
+export interface Delete {
+  kind: "delete";
+  path: string;
+  recursive?: boolean;
+  forced?: boolean;
+  /** Where it lives on, if this is a move. */
+  movedTo?: string;
+  /** The folder that is being emptied, as by `rm -r folder/*`. */
+  empties?: string;
+}
+
+export interface Discard {
+  kind: "discard";
+  /** `edits` go back to the index, `changes` back to a commit, and `commits` are those that a reset leaves behind. */
+  what: "edits" | "changes" | "untracked" | "ignored" | "stash" | "branch" | "commits" | "history";
+  cwd: string;
+  /** Pathspecs, or names of stashes, branches or commits. None means all. */
+  targets: string[];
+  /** Patterns that `git clean` spares. */
+  spared?: string[];
+}
+
+/** What a call would do. Paths are absolute, on the host, with links followed; a delete keeps its last link. */
+export type Effect =
+  | { kind: "read"; path: string; how: Reading }
+  | { kind: "write"; path: string; how: Writing }
+  | Delete
+  | Discard
+  | { kind: "network"; host: string }
+  | { kind: "push"; cwd: string; args: string[] | undefined }
+  | { kind: "action"; action: Action; what: string }
+  | { kind: "unresolved"; attempt: "delete" | "replace" | "edit" | "read" | "run" | "reach"; text: string }
+  | { kind: "unparsed"; why: string }
+  | { kind: "run"; program: string }
+  | { kind: "tool"; name: string; risk: "none" | "unknown" | "destructive" | "remote" };
+
+/** One program that a call starts, one redirect, or one call of another tool. */
+export interface Step {
+  /** The program's bare name and its arguments. Empty for what is not a program. */
+  argv: string[];
+  /** The launchers that it runs under, each as its whole command: `npx prisma …` for `prisma …`. */
+  launchers: string[][];
+  /** Text that the command itself puts on standard input. */
+  input?: string;
+  /** Whether it is known to change nothing, known to change only what its effects say, or neither. */
+  nature: "reads" | "changes" | "unknown";
+  effects: Effect[];
+}

@@ -1,0 +1,28 @@
+/** Stands for text that is known only at run time. No real argument can hold this character. */
+export const UNKNOWN = "\0";
+
+/** Stands for the value of a variable whose name says that it is a secret. */
+export const SECRET = `${UNKNOWN}\x01`;
+
+export function isKnown(text: string): boolean {
+  return !text.includes(UNKNOWN);
+}
+
+/** Text for a person, with an ellipsis for each unknown part. */
+export function shown(text: string): string {
+  return text.replaceAll(SECRET, "…").replaceAll(UNKNOWN, "…");
+}
+
+export function isSecretName(name: string): boolean {
+  return /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|SECRET|PRIVATE)_?KEY)$/.test(name);
+}
+
+export function words(text = ""): string[] {
+  return text.match(/\S+/g) ?? [];
+}
+
+/** The call cannot be followed to its end, so nothing can be said for it. */
+export class Unparsed extends Error {}
+
+/** Past any of these, a call is refused. */
+export const LIMITS = { characters: 1_000_000, depth: 40, steps: 50_000, words: 50_000, entries: 500_000 };

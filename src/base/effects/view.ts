@@ -1,0 +1,96 @@
+import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
+import { isInside } from "../system/index.ts";
+import { LIMITS, Unparsed } from "./text.ts";
+
+const MAX_LINKS = 40;
+
+/** What is at a host path, without following a last link. A path that cannot be looked at counts as missing. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** The files as one call sees them: with its own /tmp, and with the links and folders that it has made so far. */
+export class View {
+  readonly places: Places;
+  /** Links that the call makes, by host path. */
+  readonly links = new Map<string, string>();
+  /** Folders that the call makes, by host path. */
+  readonly folders = new Set<string>();
+  /** For each word that came from a bare `*`, the folder that it was matched in. */
+  readonly starred = new Map<string, string>();
+  #listed = 0;
+
+  constructor(places: Places) {
+    this.places = places;
+  }
+
+  /** The host path that `path` leads to from `cwd`. */
+  locate(cwd: string, path: string, followLast = true): string {
+    const whole = path.startsWith("/") ? path : `${cwd}/${path}`;
+    if (this.links.size === 0 && !whole.includes("..") && !whole.startsWith("/proc/")) {
+      const direct = this.#onHost(resolve(whole));
+      if (existsSync(direct) && realpathSync.native(direct) === direct) return direct;
+    }
+    return this.#onHost(this.#follow(cwd, whole, followLast));
+  }
+
+  isFolder(cwd: string, path: string): boolean {
+    const found = this.locate(cwd, path);
+    return this.folders.has(found) || found === this.places.temporary || entryAt(found)?.isDirectory() === true;
+  }
+
+  /** The entries of a folder on the host. */
+  list(folder: string): Dirent[] {
+    const entries = entriesIn(folder);
+    this.#listed += entries.length + 1;
+    if (this.#listed > LIMITS.entries) throw new Unparsed(`it searches more than ${LIMITS.entries} files`);
+    return entries;
+  }
+
+  /** A folder under /tmp that holds the workspace is no scratch space: the workspace is mounted in it. */
+  #onHost(path: string): string {
+    if (path !== SHARED_TEMPORARY && isInside(this.places.workspace, path)) return path;
+    return hostPath(this.places, path);
+  }
+
+  /** Goes name by name, as the kernel does, because a link's target is also a path in the call's own view. */
+  #follow(cwd: string, whole: string, followLast: boolean): string {
+    const names = whole.split("/").reverse();
+    let path = "/";
+    for (let links = 0; names.length > 0; ) {
+      const name = names.pop() as string;
+      if (name === "" || name === ".") continue;
+      const next = name === ".." ? dirname(path) : `${path === "/" ? "" : path}/${name}`;
+      const target = names.length > 0 || followLast ? this.#target(cwd, next) : undefined;
+      if (target === undefined || links++ > MAX_LINKS) {
+        path = next;
+        continue;
+      }
+      if (target.startsWith("/")) path = "/";
+      names.push(...target.split("/").reverse());
+    }
+    return path;
+  }
+
+  #target(cwd: string, path: string): string | undefined {
+    // These lead somewhere else for the command than for the process that is judging it.
+    if (path.startsWith("/proc/")) return path.endsWith("/cwd") ? cwd : path.endsWith("/root") ? "/" : undefined;
+    if (/^\/dev\/(fd|std)/.test(path)) return undefined;
+    const host = this.#onHost(path);
+    return this.links.get(host) ?? (entryAt(host)?.isSymbolicLink() ? readlinkSync(host) : undefined);
+  }
+}

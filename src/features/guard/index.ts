@@ -1,0 +1,2 @@
+export { resolveCall } from "../../base/effects/index.ts";
+export { createGuard, type Guard, type GuardOptions, refusalText } from "./guard.ts";

@@ -1,0 +1,68 @@
+import { join } from "node:path";
+import { gitList, tryGit } from "../../base/git/index.ts";
+import type { Places } from "../../base/places/index.ts";
+
+const TIMEOUT_MS = 20_000;
+
+export interface Change {
+  /** Absolute. An untracked or ignored folder stands for all that is in it. */
+  path: string;
+  state: "untracked" | "ignored" | "tracked";
+  staged: boolean;
+  edited: boolean;
+  /** The blobs that HEAD and the index hold for it. */
+  committed?: string;
+  indexed?: string;
+}
+
+/** Read-only questions to the workspace's own repository. It is named outright, so no nested one is ever entered. */
+export class Repository {
+  readonly #places: Places;
+
+  constructor(places: Places) {
+    this.#places = places;
+  }
+
+  /** What git prints, or undefined if it fails. */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const { exitCode, stdout } = await tryGit(this.#places.workspace, args, this.#options());
+    return exitCode === 0 ? stdout.toString().trimEnd() : undefined;
+  }
+
+  /** What differs from HEAD among the pathspecs, which are relative to `cwd`. */
+  async changes(cwd: string, pathspecs: string[], ignored: boolean): Promise<Change[]> {
+    const args = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all", "-unormal"];
+    if (ignored) args.push("--ignored=matching");
+    const lines = await gitList(cwd, [...args, "--", ...pathspecs], this.#options(await this.#withoutFilters()));
+    return lines.filter((line) => !line.startsWith("#")).map((line) => this.#parse(line));
+  }
+
+  /** `git status` runs clean filters, and a filter's script may lie in the workspace. */
+  async #withoutFilters(): Promise<NodeJS.ProcessEnv> {
+    const names = (await this.ask("config", "-z", "--name-only", "--get-regexp", "^filter\\."))?.split("\0") ?? [];
+    const settings = names.filter(Boolean).flatMap((name, index) => [
+      [`GIT_CONFIG_KEY_${index}`, name],
+      [`GIT_CONFIG_VALUE_${index}`, ""],
+    ]);
+    return { ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(settings.length / 2) };
+  }
+
+  #options(env: NodeJS.ProcessEnv = {}): { env: NodeJS.ProcessEnv; signal: AbortSignal } {
+    const { gitFolders, workspace } = this.#places;
+    return {
+      // A partial clone would otherwise fetch missing objects, through a transport that config names.
+      env: { ...env, GIT_DIR: gitFolders[0], GIT_WORK_TREE: workspace, GIT_ALLOW_PROTOCOL: "" },
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    };
+  }
+
+  #parse(line: string): Change {
+    const fields = line.split(" ");
+    const [type, status = "", , , , , committed, indexed] = fields;
+    const name = fields.slice(type === "1" ? 8 : type === "u" ? 10 : 1).join(" ");
+    const path = join(this.#places.workspace, name).replace(/\/$/, "");
+    if (type === "u") return { path, state: "tracked", staged: false, edited: true };
+    if (type !== "1") return { path, state: type === "?" ? "untracked" : "ignored", staged: false, edited: true };
+    return { path, state: "tracked", staged: /^[AMT]/.test(status), edited: /[AMT]$/.test(status), committed, indexed };
+  }
+}
