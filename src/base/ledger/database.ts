@@ -35,10 +35,14 @@ export function ledgerFile(folder: string): string {
   return join(folder, "ledger.db");
 }
 
-export function openDatabase(folder: string, migrations: readonly string[] = MIGRATIONS): DatabaseSync {
+export function openDatabase(
+  folder: string,
+  migrations: readonly string[] = MIGRATIONS,
+  file = ledgerFile(folder),
+): DatabaseSync {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   chmodSync(folder, 0o700);
-  const database = new (loadSqlite().DatabaseSync)(ledgerFile(folder), { timeout: BUSY_TIMEOUT_MS });
+  const database = new (loadSqlite().DatabaseSync)(file, { timeout: BUSY_TIMEOUT_MS });
   try {
     enableWal(database);
     // A short log is soon reused, and syncing blocks that exist is quicker than growing the file.

@@ -1,0 +1,100 @@
+import { BelayError, explain } from "../../base/system/index.ts";
+import type { CheckpointOptions, IntendedChange, Prompt, Recorder } from "./recorder.ts";
+
+/** The request goes out first, and a run that ends at once never pays for a scan. */
+const PREPARE_DELAY_MS = 150;
+/** A scan follows each call, and the next request follows that at once. */
+const FRESH_MS = 1000;
+
+export interface Checkpoints {
+  /** The person sent a message. */
+  prompt(label: string): void;
+  /** A request went to the model: save the workspace in the background while it answers. */
+  prepare(): void;
+  /** Saves what a call could change, or throws. Call `done` when the call has ended. */
+  before(change: IntendedChange): Promise<{ checkpoint: string; done(): void }>;
+  /** Waits until what the ended calls changed is recorded. */
+  settle(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function createCheckpoints(options: CheckpointOptions): Checkpoints {
+  const closing = new AbortController();
+  let recorder: Promise<Recorder> | undefined;
+  let prompt: Prompt = { label: "(no prompt)" };
+  let timer: NodeJS.Timeout | undefined;
+  let scannedAt = -Infinity;
+  let waiting = 0;
+  /** Work that records a call. It runs in order, and is never cancelled. */
+  let recording: Promise<unknown> = Promise.resolve();
+  let preparing: Promise<unknown> | undefined;
+
+  function load(): Promise<Recorder> {
+    recorder ??= import("./recorder.ts").then(
+      ({ Recorder }) => new Recorder(options, closing.signal, () => waiting > 0),
+    );
+    recorder.catch(() => (recorder = undefined));
+    return recorder;
+  }
+
+  function record<T>(work: (recorder: Recorder) => Promise<T>): Promise<T> {
+    const result = recording.then(load).then(work);
+    recording = result.catch(() => {});
+    return result;
+  }
+
+  async function hurry<T>(work: Promise<T>): Promise<T> {
+    waiting++;
+    try {
+      return await work;
+    } finally {
+      waiting--;
+    }
+  }
+
+  return {
+    prompt(label) {
+      prompt = { label };
+    },
+
+    prepare() {
+      if (timer || preparing || closing.signal.aborted || performance.now() - scannedAt < FRESH_MS) return;
+      timer = setTimeout(() => {
+        timer = undefined;
+        // What fails here fails again in `before`, where it is reported.
+        preparing = load()
+          .then((loaded) => loaded.refresh())
+          .catch(() => {})
+          .finally(() => (preparing = undefined));
+      }, PREPARE_DELAY_MS).unref();
+    },
+
+    async before(change) {
+      const current = prompt;
+      const checkpoint = await hurry(record((loaded) => loaded.begin(change, current))).catch((error) => {
+        throw new BelayError(`The work could not be saved for undo: ${explain(error)}`);
+      });
+      let ended = false;
+      const done = (): void => {
+        if (ended || closing.signal.aborted) return;
+        ended = true;
+        if (!change.paths) scannedAt = performance.now();
+        void record((loaded) => loaded.end());
+      };
+      return { checkpoint, done };
+    },
+
+    async settle() {
+      await hurry(recording);
+    },
+
+    async close() {
+      if (closing.signal.aborted) return;
+      clearTimeout(timer);
+      await hurry(recording);
+      closing.abort();
+      await preparing;
+      (await recorder?.catch(() => undefined))?.close();
+    },
+  };
+}

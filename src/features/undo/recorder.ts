@@ -1,0 +1,163 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, relative } from "node:path";
+import type { Ledger } from "../../base/ledger/index.ts";
+import { explain, isInside, realPath } from "../../base/system/index.ts";
+import { listOf, oneLine } from "../../base/text/index.ts";
+import type { Entry, Snapshot } from "./entry.ts";
+import { formatBytes, type Limits, NAMED_LIMITS, WORKSPACE_LIMITS } from "./limits.ts";
+import { fromRaw, type RawPath, toRaw } from "./paths.ts";
+import { type Checkpoint, newId, Store } from "./store.ts";
+import { TooManyFiles, Tree } from "./tree.ts";
+
+export interface CheckpointOptions {
+  workspace: string;
+  gitFolders: string[];
+  ledger: Ledger;
+  stream: string;
+  /** Tells the person, for example that a file is past the size limit. */
+  notify: (message: string) => void;
+  limits?: Limits;
+}
+
+export interface IntendedChange {
+  /** Given when a file tool changes exactly these absolute paths. A command may change anything. */
+  paths?: string[];
+  /** Absolute paths that an approved command is about to destroy or overwrite, maybe outside the workspace. */
+  doomed: string[];
+}
+
+/** A message from the person. It gets its id from the first checkpoint that follows it. */
+export interface Prompt {
+  label: string;
+  id?: string;
+}
+
+/** Writes one session's checkpoints. Run `begin` and `end` one at a time. */
+export class Recorder {
+  readonly store = new Store();
+  readonly #options: CheckpointOptions;
+  readonly #signal: AbortSignal;
+  readonly #hurried: () => boolean;
+  /** The workspace, and git folders outside it. One that turns out to be too large is dropped. */
+  readonly #trees = new Map<RawPath, Tree>();
+  readonly #told = new Set<string>();
+  readonly #tooLarge = new Set<RawPath>();
+  /** Things to tell the person once a call makes them matter. */
+  #warnings: string[] = [];
+  /** Calls that overlap share a checkpoint, since nothing can tell their changes apart. */
+  #open: { checkpoint: Checkpoint; calls: number } | undefined;
+
+  constructor(options: CheckpointOptions, signal: AbortSignal, hurried: () => boolean) {
+    const { workspace, gitFolders, limits = WORKSPACE_LIMITS } = options;
+    this.#options = options;
+    this.#signal = signal;
+    this.#hurried = hurried;
+    if (isInside(realPath(homedir()), workspace)) {
+      this.#giveUp(`${workspace} holds your whole home folder`);
+      return;
+    }
+    const folders = [workspace, ...gitFolders];
+    for (const root of folders.filter((path) => !folders.some((other) => other !== path && isInside(path, other)))) {
+      this.#trees.set(toRaw(root), this.#tree(toRaw(root), limits, true));
+    }
+  }
+
+  /** Saves what has changed, so that little is left to do when a call comes. */
+  async refresh(): Promise<void> {
+    await this.#snapshot([...this.#trees.keys()]);
+  }
+
+  async begin({ paths, doomed }: IntendedChange, prompt: Prompt): Promise<string> {
+    const { workspace, ledger, stream } = this.#options;
+    const named = [...(paths ?? []), ...doomed].flatMap(rootsOf).map(toRaw);
+    const earlier = this.#open?.checkpoint;
+    const roots = new Set([...named, ...(paths ? [] : this.#trees.keys())]);
+    for (const [root] of earlier?.before ?? []) roots.delete(root);
+    const before = [...(earlier?.before ?? []), ...(await this.#snapshot(roots))];
+
+    const id = earlier?.id ?? newId();
+    const label = oneLine(ledger.redact(prompt.label), 200);
+    const fresh = { id, workspace, time: Date.now(), stream, prompt: prompt.id ?? id, label };
+    const checkpoint = { ...(earlier ?? fresh), before };
+    this.store.save(checkpoint);
+    if (!earlier) ledger.append(stream, "checkpoint.taken", { checkpoint: id, workspace, label });
+    prompt.id ??= checkpoint.prompt;
+    this.#open = { checkpoint, calls: (this.#open?.calls ?? 0) + 1 };
+    this.#warn();
+    return id;
+  }
+
+  async end(): Promise<void> {
+    if (!this.#open || --this.#open.calls > 0) return;
+    const { checkpoint } = this.#open;
+    this.#open = undefined;
+    try {
+      const after = await this.#snapshot(checkpoint.before.map(([root]) => root));
+      this.store.save({ ...checkpoint, after, ended: Date.now() });
+    } catch (error) {
+      this.#options.notify(`Undo could not record what the last call changed, so it will ask: ${explain(error)}`);
+    }
+  }
+
+  close(): void {
+    for (const tree of this.#trees.values()) tree.close();
+    this.store[Symbol.dispose]();
+  }
+
+  async #snapshot(roots: Iterable<RawPath>): Promise<Snapshot> {
+    const snapshot: Snapshot = [];
+    for (const root of roots) {
+      const entry = await this.#scan(root);
+      if (entry !== undefined) snapshot.push([root, entry]);
+    }
+    return snapshot;
+  }
+
+  async #scan(root: RawPath): Promise<Entry | null | undefined> {
+    const tree = this.#trees.get(root) ?? this.#tree(root, NAMED_LIMITS, false);
+    try {
+      return await tree.scan(this.#hurried);
+    } catch (error) {
+      if (!(error instanceof TooManyFiles)) throw error;
+      tree.close();
+      this.#trees.delete(root);
+      this.#giveUp(error.message);
+      return undefined;
+    }
+  }
+
+  #tree(root: RawPath, limits: Limits, lasting: boolean): Tree {
+    const onUnsaved = (path: RawPath): void => void this.#tooLarge.add(path);
+    return new Tree(this.store, root, { limits, lasting, signal: this.#signal, onUnsaved });
+  }
+
+  #giveUp(cause: string): void {
+    const rest = "Edits by the file tools, and files that an approved command names, are still saved.";
+    this.#warnings.push(`Undo cannot revert what commands do there: ${oneLine(cause, 300)}.\n${rest}`);
+  }
+
+  #warn(): void {
+    const { workspace, notify, limits = WORKSPACE_LIMITS } = this.#options;
+    const names = [...this.#tooLarge].filter((path) => !this.#told.has(path));
+    if (names.length > 0) {
+      const limit = `${formatBytes(limits.fileBytes)} a file, ${formatBytes(limits.scanBytes)} at a time`;
+      const shown = listOf(names.map((path) => oneLine(relative(workspace, fromRaw(path)))));
+      this.#warnings.push(`Undo cannot bring back ${shown}: past the size limit (${limit}).`);
+    }
+    for (const warning of this.#warnings) if (!this.#told.has(warning)) notify(warning);
+    for (const told of [...names, ...this.#warnings]) this.#told.add(told);
+    this.#warnings = [];
+  }
+}
+
+/** What to save for a named path: itself, the file that it links to, and any folder that writing it would make. */
+function rootsOf(path: string): string[] {
+  const itself = join(realPath(dirname(path)), basename(path));
+  const isFolder = existsSync(path) && statSync(path).isDirectory();
+  return (isFolder ? [itself] : [itself, realPath(path)]).map((root) => {
+    let top = root;
+    while (!existsSync(dirname(top))) top = dirname(top);
+    return top;
+  });
+}
