@@ -1,6 +1,8 @@
 import type { Events, Ledger } from "../ledger/index.ts";
 import { digestOf } from "../system/index.ts";
 
+export { addGrant, isGranted, listGrants, revokeGrant } from "./grants.ts";
+
 export interface Question {
   title: string;
   /** What the person must see to decide, a line each. It may hold a model's text, so show it as text. */

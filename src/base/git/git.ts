@@ -12,7 +12,10 @@ const SAFE_SETTINGS = [
   "gc.auto=0",
   "maintenance.auto=false",
   "log.showSignature=false",
-].flatMap((setting) => ["-c", setting]);
+];
+
+/** For writes after which Belay deletes the only other copy. */
+export const DURABLE = ["core.fsync=all"];
 
 /** Variables by which a git that started Belay (from a hook, say) would point this one at its own repository. */
 const REPOSITORY_VARIABLE =
@@ -21,20 +24,23 @@ const REPOSITORY_VARIABLE =
 export interface GitOptions extends Partial<Pick<Command, "env" | "input" | "outputFile" | "signal">> {
   /** Runs git contained. That is required wherever the agent could have written the repository's config. */
   contained?: Run;
+  /** More settings, each as `key=value`. */
+  settings?: readonly string[];
 }
 
 /** Runs git and returns its outcome, whatever the exit code. This is the only place where Belay starts git. */
 export function tryGit(
   cwd: string,
   args: readonly string[],
-  { contained, env, ...io }: GitOptions = {},
+  { contained, settings = [], env, ...io }: GitOptions = {},
 ): Promise<Outcome> {
   const folders = trustedFolders();
   const program = findProgram("git", folders);
   if (!program) throw new BelayError("git was not found.", "Install git, and put it on PATH.");
+  const options = [...settings, ...SAFE_SETTINGS].flatMap((setting) => ["-c", setting]);
   return (contained ?? run)({
     ...io,
-    argv: [program, "--no-pager", "--no-optional-locks", "--no-replace-objects", ...SAFE_SETTINGS, ...args],
+    argv: [program, "--no-pager", "--no-optional-locks", "--no-replace-objects", ...options, ...args],
     cwd,
     env: {
       ...withoutRepository(process.env),

@@ -1,1 +1,5 @@
-export { type GitOptions, git, gitList, tryGit, withoutRepository } from "./git.ts";
+export { git, gitList, tryGit, withoutRepository } from "./git.ts";
+export { createBranch, listBranches, openRepository, type Repository } from "./repository.ts";
+export { takeSnapshot } from "./snapshot.ts";
+export { type Edit, Store } from "./store.ts";
+export { type Change, openTree, readBlobs, type Tree } from "./trees.ts";

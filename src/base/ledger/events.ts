@@ -1,3 +1,5 @@
+import type { PlacesOptions } from "../places/index.ts";
+
 /** One event, named so that no other can pass for it. */
 export interface Citation {
   stream: string;
@@ -12,7 +14,7 @@ export interface Limits {
   maxCostUsd: number;
 }
 
-/** All that one attempt is allowed to do. A worker's Belay reads it from the ledger, and can spend it once. */
+/** All that one attempt is allowed to do. One worker's session can spend it. */
 export interface Envelope {
   attempt: string;
   card: string;
@@ -24,6 +26,8 @@ export interface Envelope {
   checks: string[];
   limits: Limits;
   expires: number;
+  /** The worker's clone and folders, and what it may and may not see beside them. */
+  places: PlacesOptions;
 }
 
 /** Every type of event, with its payload. docs/formats.md describes the streams that hold them. */
@@ -57,12 +61,14 @@ export interface Events {
   };
   "checkpoint.taken": { checkpoint: string; workspace: string; label: string };
   "undo.applied": { checkpoint: string; undoneBy: string; workspace: string; files: number };
+  /** `key` is the digest of the name of an effect and its target. */
+  "grant.added": { id: string; key: string; project: string; rule: string; description: string };
+  "grant.revoked": { id: string };
   "card.claimed": { card: string; attempt: string; task: string };
   "card.released": { card: string; attempt: string };
-  "envelope.issued": Envelope;
+  "envelope.issued": Envelope & { digest: string };
   "envelope.spent": { session: string };
   "worker.stopped": { round: number; cause: string; turns: number; costUsd: number };
-  "work.committed": { commit: string; files: number };
   "command.finished": { on: string; commit: string; command: string; exitCode: number; ms: number; output: string };
   "branch.created": { branch: string; commit: string };
   "receipt.issued": { id: string; verdict: string; digest: string };

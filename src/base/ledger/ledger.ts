@@ -7,9 +7,11 @@ import type { Citation, Draft, Event, Events, EventType } from "./events.ts";
 
 const COLUMNS = "stream, seq, time, type, payload, digest, hash";
 
-export interface Filter {
-  /** Only streams whose name starts with this. */
-  stream?: string;
+const MATCHES = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(events.stream, value) = 1) AND instr(type, ?) = 1";
+
+interface Filter {
+  /** Only streams whose name starts with one of these. */
+  streams: string[];
   /** Only types that start with this. */
   type?: string;
 }
@@ -18,6 +20,8 @@ export interface Filter {
 export class Ledger {
   readonly folder: string;
   readonly redact = createRedactor();
+  /** The heads that this process has sealed, so that it does not sign one twice. */
+  readonly sealed = new Map<string, number>();
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
@@ -68,13 +72,16 @@ export class Ledger {
   }
 
   /** The newest `limit` events that match, oldest first. */
-  latest({ stream = "", type = "" }: Filter, limit: number): Event[] {
-    const matches = "instr(stream, ?) = 1 AND instr(type, ?) = 1";
-    const select = this.#sql(`SELECT ${COLUMNS} FROM events WHERE ${matches} ORDER BY id DESC LIMIT ?`);
+  latest({ streams, type = "" }: Filter, limit: number): Event[] {
+    const select = this.#sql(`SELECT ${COLUMNS} FROM events WHERE ${MATCHES} ORDER BY id DESC LIMIT ?`);
     return select
-      .all(stream, type, limit)
+      .all(JSON.stringify(streams), type, limit)
       .map((row) => toEvent(row as unknown as Row))
       .reverse();
+  }
+
+  count({ streams, type = "" }: Filter): number {
+    return Number(this.#sql(`SELECT count(*) AS n FROM events WHERE ${MATCHES}`).get(JSON.stringify(streams), type)?.n);
   }
 
   /** Every stored row, in the order written, from one snapshot. */
@@ -88,6 +95,10 @@ export class Ledger {
 
   close(): void {
     this.#database.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 
   #sql(text: string): StatementSync {

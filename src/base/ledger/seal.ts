@@ -16,15 +16,17 @@ export function seal(ledger: Ledger, stream: string): void {
   const key = loadHostKey(ledger.folder);
   const sealed = ledger.transaction(() => {
     const head = ledger.head(stream);
-    if (!head) return undefined;
+    if (!head || ledger.sealed.get(stream) === head.seq) return undefined;
     // The first anchor comes before the first seal, so a crash between the two never looks like a removed anchor.
     if (!ledger.head(HOST_STREAM) && !existsSync(anchorFile(ledger))) writeAnchor(ledger, key, null);
     // The new anchor will replace the old one, which may be the only sign of a loss.
     const detail = checkAnchor(ledger, key);
     if (detail) ledger.append(HOST_STREAM, "tail.lost", { detail });
-    return ledger.append(HOST_STREAM, "stream.sealed", { ...head, signature: key.sign("seal", head) });
+    return { head, seal: ledger.append(HOST_STREAM, "stream.sealed", { ...head, signature: key.sign("seal", head) }) };
   });
-  if (sealed) writeAnchor(ledger, key, sealed);
+  if (!sealed) return;
+  writeAnchor(ledger, key, sealed.seal);
+  ledger.sealed.set(stream, sealed.head.seq);
 }
 
 /** What is wrong with the end of the host's stream, if anything. */

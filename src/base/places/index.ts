@@ -87,10 +87,15 @@ export function hostPath({ areas, temporary }: Places, path: string): string {
   return temporary + path.slice(SHARED_TEMPORARY.length);
 }
 
+const ENV_TEMPLATES = ["example", "sample", "template", "dist", "defaults", "schema"];
+
+/** `isEnvFile` as the lines of a .gitignore file. */
+export const ENV_FILE_PATTERNS = [".env", ".env.*", ...ENV_TEMPLATES.map((ending) => `!.env*.${ending}`)];
+
 /** Whether a file's name is that of a dotenv file, and not of a template for one. Tracked ones hold no secret. */
 export function isEnvFile(path: string): boolean {
   const name = basename(path);
-  return /^\.env(\.|$)/.test(name) && !/\.(example|sample|template|dist|defaults|schema)$/.test(name);
+  return /^\.env(\.|$)/.test(name) && !ENV_TEMPLATES.some((ending) => name.endsWith(`.${ending}`));
 }
 
 /** Whether a path, at any depth, holds an agent's settings or tells git what to run. The agent never changes these. */
@@ -104,7 +109,12 @@ export function isSetting(places: Places, path: string): boolean {
   const names = (own ? path.slice(workspace.length) : path).split("/");
   const inGit = names.includes(".git") ? names.slice(names.indexOf(".git")) : [];
   if (!inGit.includes("refs") && inGit.some((name) => known.GIT_SETTINGS.includes(name))) return true;
-  return names.some((name) => known.AGENT_SETTINGS.includes(name));
+  return isAgentSetting(names.join("/"));
+}
+
+/** For a path relative to a workspace. */
+export function isAgentSetting(path: string): boolean {
+  return path.split("/").some((name) => known.AGENT_SETTINGS.includes(name));
 }
 
 /** The settings at the top of the workspace and of its git folders. They need not exist. */

@@ -8,8 +8,10 @@ export const SECRET_NAME =
  */
 export const SECRET_FORMATS: readonly RegExp[] = [
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/g,
-  // Anthropic, OpenAI, OpenRouter and DeepSeek; Stripe; Groq, xAI, Hugging Face and npm.
-  /\b(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|(?:gsk_|xai-|hf_|npm_)[A-Za-z0-9]{30,})/g,
+  // Anthropic, OpenAI, OpenRouter and DeepSeek. A name made of words, such as sk-learn-experiments, is not a key.
+  /\bsk-(?=ant-|proj-|or-|[\w-]{0,40}[A-Za-z0-9]{16})[\w-]{16,}/g,
+  // Stripe, Groq, xAI, Hugging Face and npm.
+  /\b(?:[sr]k_(?:live|test)_\w{16,}|(?:gsk_|xai-|hf_|npm_)[A-Za-z0-9]{30,})/g,
   // GitHub, GitLab, Slack, PyPI and SendGrid.
   /\b(?:gh[pousr]_\w{30,}|github_pat_\w{30,}|(?:glpat|xox[abeprs]|xapp)-[\w-]{16,}|pypi-[\w-]{40,}|SG\.[\w.-]{40,})/g,
   // AWS key ids, and Google's keys and OAuth tokens.

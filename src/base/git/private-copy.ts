@@ -1,0 +1,39 @@
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../system/index.ts";
+import { git } from "./git.ts";
+import type { Repository, Traits } from "./repository.ts";
+
+/**
+ * Makes an empty repository at `folder` that can read the objects in `lenders`, which are git folders. It has no remote,
+ * and no file in common with them: `git clone` would make hard links, through which a script could empty the original.
+ */
+export async function createPrivateCopy(
+  folder: string,
+  source: Repository,
+  traits: Traits,
+  lenders: string[],
+): Promise<void> {
+  const gitFolder = join(folder, ".git");
+  mkdirSync(folder, { recursive: true });
+  const init = ["init", "--quiet", "--template=", "--initial-branch=work", `--object-format=${traits.objectFormat}`];
+  await git(folder, init, { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
+  mkdirSync(join(gitFolder, "info"));
+  const files = {
+    "objects/info/alternates": lenders.map((lender) => join(lender, "objects")).join("\n"),
+    "packed-refs": traits.tags,
+    shallow: readText(join(source.commonFolder, "shallow"))?.trim(),
+    "info/exclude": readText(join(source.commonFolder, "info/exclude")),
+  };
+  for (const [name, text] of Object.entries(files)) {
+    if (text) writeFileSync(join(gitFolder, name), `${text}\n`);
+  }
+  appendFileSync(join(gitFolder, "config"), traits.settings.map(configEntry).join(""));
+}
+
+function configEntry([key, value]: [string, string]): string {
+  const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  const [section, ...rest] = key.split(".");
+  const name = rest.pop();
+  return `[${section}${rest.length > 0 ? ` ${quote(rest.join("."))}` : ""}]\n\t${name} = ${quote(value)}\n`;
+}

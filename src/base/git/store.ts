@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { BelayError, type Run, realPath } from "../system/index.ts";
+import { DURABLE, git } from "./git.ts";
+import { copyLfsObjects } from "./lfs.ts";
+import { createPrivateCopy } from "./private-copy.ts";
+import { openRepository, type Repository, type Traits, traitsOf } from "./repository.ts";
+import { type Change, listChanges, listFiles, SUBMODULE_MODE } from "./trees.ts";
+
+/** A change to a commit: a path as it is in the base, or with this text. */
+export type Edit = { restore: Change } | { path: string; text: string };
+
+/**
+ * A repository of Belay's own, which only Belay writes. It holds the commits under verification, so that nothing
+ * reaches the person's repository before it is delivered. Checkouts borrow its objects, read-only.
+ */
+export class Store {
+  readonly source: Repository;
+  readonly folder: string;
+  /** The folders that a checkout must be able to read. */
+  readonly borrowed: string[];
+  readonly #traits: Traits;
+  readonly #submodules = new Map<string, Store>();
+
+  private constructor(source: Repository, folder: string, traits: Traits) {
+    this.source = source;
+    this.folder = folder;
+    this.#traits = traits;
+    this.borrowed = this.#lenders.flatMap((lender) => [join(lender, "objects"), join(lender, "lfs/objects")]);
+  }
+
+  static async create(source: Repository, folder: string): Promise<Store> {
+    const store = new Store(source, folder, await traitsOf(source));
+    await createPrivateCopy(folder, source, store.#traits, [source.commonFolder]);
+    if (!existsSync(join(source.root, ".gitmodules"))) return store;
+    for (const { path, mode } of await listFiles(folder, source.head)) {
+      if (mode !== SUBMODULE_MODE || !existsSync(join(source.root, path, ".git"))) continue;
+      const submodule = await Store.create(
+        await openRepository(join(source.root, path)),
+        join(folder, String(store.#submodules.size)),
+      );
+      store.#submodules.set(path, submodule);
+      store.borrowed.push(...submodule.borrowed);
+    }
+    return store;
+  }
+
+  /** Settings that name the author of a commit, also where the person has told git no name. */
+  get identity(): string[] {
+    return this.#traits.settings.filter(([key]) => key.startsWith("user.")).map((setting) => setting.join("="));
+  }
+
+  get #lenders(): string[] {
+    return [join(this.folder, ".git"), this.source.commonFolder];
+  }
+
+  /** Gives `folder` a new git folder whose HEAD and index are `commit`, and leaves its files alone. */
+  async adopt(folder: string, commit: string): Promise<void> {
+    await createPrivateCopy(folder, this.source, this.#traits, this.#lenders);
+    await git(folder, ["update-ref", "HEAD", commit]);
+    await git(folder, ["read-tree", commit]);
+  }
+
+  /** Checks `commit` out into a new folder, with the submodules that the person has. Their filters run contained. */
+  async checkOut(folder: string, commit: string, contained: Run): Promise<void> {
+    await createPrivateCopy(folder, this.source, this.#traits, this.#lenders);
+    await git(folder, ["reset", "--quiet", "--hard", commit], { contained });
+    if (this.#submodules.size === 0) return;
+    for (const { path, mode, id } of await listFiles(this.folder, commit)) {
+      const inner = join(folder, path);
+      if (mode === SUBMODULE_MODE && realPath(inner) === inner)
+        await this.#submodules.get(path)?.checkOut(inner, id, contained);
+    }
+  }
+
+  /** Takes in a pack that a contained git wrote. Nothing in it is believed until git has checked it here. */
+  async receive(pack: number, commit: string, lfsFolder: string): Promise<void> {
+    await git(this.folder, ["index-pack", "--stdin", "--strict"], { input: pack });
+    if (!/^[0-9a-f]{40,64}$/.test(commit)) throw new BelayError("git named no commit for the work.");
+    await git(this.folder, ["merge-base", "--is-ancestor", this.source.head, commit]);
+    await copyLfsObjects(lfsFolder, join(this.folder, ".git/lfs"), [join(this.source.commonFolder, "lfs")]);
+  }
+
+  changes(commit: string): Promise<Change[]> {
+    return listChanges(this.folder, this.source.head, commit);
+  }
+
+  /** Makes a child of `commit` with these edits. */
+  async amend(commit: string, edits: Edit[], message: string): Promise<string> {
+    const options = { env: { GIT_INDEX_FILE: join(this.folder, ".git/amend-index") } };
+    let entries = "";
+    for (const edit of edits) {
+      if ("restore" in edit) entries += `${edit.restore.before.mode} ${edit.restore.before.id}\t${edit.restore.path}\0`;
+      else
+        entries += `100644 ${await git(this.folder, ["hash-object", "-w", "--stdin"], { input: edit.text })}\t${edit.path}\0`;
+    }
+    await git(this.folder, ["read-tree", commit], options);
+    await git(this.folder, ["update-index", "-z", "--index-info"], { ...options, input: entries });
+    const tree = await git(this.folder, ["write-tree", "--missing-ok"], options);
+    return git(this.folder, ["commit-tree", tree, "-p", commit], { input: message });
+  }
+
+  /** Copies a commit's objects into the person's repository. It changes no ref. */
+  async deliver(commit: string): Promise<void> {
+    await copyLfsObjects(join(this.folder, ".git/lfs"), join(this.source.commonFolder, "lfs"));
+    const settings = [...DURABLE, "protocol.version=2", "protocol.file.allow=always"];
+    await git(this.source.root, ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", this.folder, commit], {
+      settings,
+    });
+  }
+}
