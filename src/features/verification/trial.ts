@@ -1,0 +1,116 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { withoutRepository } from "../../base/git/index.ts";
+import type { Run } from "../../base/system/index.ts";
+import type { Plan } from "./plan.ts";
+import { reportingEnvironment, resultsInOutput, resultsInReports, type TestResult } from "./results.ts";
+
+/** Of a command that prints more, only the end is read. Tests that were named before it then count as not run. */
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+const KEPT_OUTPUT_LENGTH = 6000;
+/** Set by a test runner that started Belay. The project's runner would take itself for that one's child. */
+const RUNNER_VARIABLE =
+  /^(NODE_TEST_.*|VITEST.*|JEST_WORKER_ID|FORCE_COLOR|npm_(package|lifecycle)_.*|npm_config_local_prefix|INIT_CWD)$/;
+
+/** A fresh checkout of one commit, and the sandbox in which its commands run. */
+export interface Checkout {
+  folder: string;
+  run: Run;
+  /** Why the sandbox stopped something since this was last called, if it did. */
+  blocked(): string | undefined;
+  /** Told of each set-up command and check. */
+  observer: { starting(command: string): void; finished(result: CommandResult): void };
+}
+
+export interface CommandResult {
+  command: string;
+  exitCode: number;
+  ms: number;
+  /** The end of what it printed. */
+  output: string;
+}
+
+/** What happened when the set-up and the checks ran on one commit. */
+export interface Trial {
+  /** The set-up command that failed. No check ran after it. */
+  failedSetup?: CommandResult;
+  checks: CommandResult[];
+  tests: TestResult[];
+  /** The watched files that were written to while all this ran. */
+  rewritten: string[];
+}
+
+export async function runTrial(checkout: Checkout, plan: Plan, watched: string[]): Promise<Trial> {
+  const changeTimes = (): (bigint | undefined)[] => watched.map((path) => changeTime(join(checkout.folder, path)));
+  const before = changeTimes();
+  const trial: Trial = { failedSetup: await runSetup(checkout, plan), checks: [], tests: [], rewritten: [] };
+  for (const [index, command] of (trial.failedSetup ? [] : plan.checks).entries()) {
+    const reports = `/tmp/.reports-${index}`;
+    const { result, output } = await runCommand(checkout, command, reports);
+    const files = await checkout.run(shell(checkout, `for file in ${reports}/*; do cat "$file"; echo; done`));
+    const reported = resultsInReports(files.stdout.toString(), checkout.folder);
+    trial.checks.push(result);
+    trial.tests = [...trial.tests, ...reported, ...resultsInOutput(output, checkout.folder, reported.length > 0)];
+  }
+  const after = changeTimes();
+  return { ...trial, rewritten: watched.filter((_, index) => before[index] !== after[index]) };
+}
+
+/** Returns the command that failed, if one did. */
+export async function runSetup(checkout: Checkout, { setup }: Plan): Promise<CommandResult | undefined> {
+  for (const command of setup) {
+    const { result } = await runCommand(checkout, command);
+    if (result.exitCode !== 0) return result;
+  }
+  return undefined;
+}
+
+async function runCommand(
+  checkout: Checkout,
+  command: string,
+  reports?: string,
+): Promise<{ result: CommandResult; output: string }> {
+  checkout.observer.starting(command);
+  const started = performance.now();
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  const onOutput = (chunk: Buffer): void => {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    while (bytes > MAX_OUTPUT_BYTES) bytes -= chunks.shift()?.length ?? 0;
+  };
+  const { argv, cwd, env } = shell(checkout, command);
+  // One pipe keeps the two streams in order. Test results and their context are often split across them.
+  const prepare = ["sh", "-c", `${reports ? `mkdir -p ${reports}; ` : ""}exec "$@" 2>&1`, "sh"];
+  const { exitCode } = await checkout.run({
+    argv: [...prepare, ...argv],
+    cwd,
+    env: reports ? { ...env, ...reportingEnvironment(env, reports) } : env,
+    onOutput,
+  });
+  const output = stripVTControlCharacters(Buffer.concat(chunks).toString());
+  const kept = [output.slice(-KEPT_OUTPUT_LENGTH).toWellFormed().trim(), checkout.blocked()].filter(Boolean).join("\n");
+  const result = { command, exitCode, ms: Math.round(performance.now() - started), output: kept };
+  checkout.observer.finished(result);
+  return { result, output };
+}
+
+function shell({ folder }: Checkout, command: string): { argv: string[]; cwd: string; env: NodeJS.ProcessEnv } {
+  const inherited = Object.entries(withoutRepository(process.env)).filter(([name]) => !RUNNER_VARIABLE.test(name));
+  // With pipefail, `npm test | tee log` fails when the tests do.
+  return {
+    argv: ["bash", "-o", "pipefail", "-c", command],
+    cwd: folder,
+    env: { ...Object.fromEntries(inherited), CI: "true" },
+  };
+}
+
+/** Unlike the time of modification, a program cannot set this back. */
+function changeTime(path: string): bigint | undefined {
+  try {
+    return lstatSync(path, { bigint: true }).ctimeNs;
+  } catch {
+    return undefined;
+  }
+}
