@@ -1,1 +1,116 @@
-export function activate(): void {}
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { Events } from "../../base/ledger/index.ts";
+import { explain } from "../../base/system/index.ts";
+import { Session } from "../../flows/call/index.ts";
+import { registerCommands } from "./commands.ts";
+import { createDialogs } from "./dialog.ts";
+import { type Host, tell } from "./host.ts";
+import { createToolGate } from "./tools.ts";
+
+/** On Pi's event bus, the copy of Belay that runs the session answers here. */
+const PRESENCE = "belay:presence";
+
+/** Joins Belay to Pi. It never throws: Pi would carry on without Belay if that happened during a reload. */
+export function activate(pi: ExtensionAPI, host: Host): void {
+  const dialogs = createDialogs();
+  const personFor = (ctx: ExtensionContext): ReturnType<typeof dialogs> =>
+    session?.envelope ? undefined : dialogs(ctx);
+  const gate = createToolGate(pi, host, sessionFor, personFor);
+  let session: Session | undefined;
+  let first: boolean | undefined;
+
+  /** Decided once Pi has settled which extensions stay, because a copy that loaded first may have been dropped since. */
+  function isFirstCopy(): boolean {
+    if (first !== undefined) return first;
+    const probe = { taken: false };
+    pi.events.emit(PRESENCE, probe);
+    first = !probe.taken;
+    if (first) pi.events.on(PRESENCE, (other) => Object.assign(other as object, { taken: true }));
+    return first;
+  }
+
+  /** Throws while the ledger or the config is unusable, and tries again each time, so mending them is enough. */
+  function sessionFor(ctx: ExtensionContext): Session {
+    if (session) return session;
+    session = new Session({
+      id: ctx.sessionManager.getSessionId(),
+      cwd: ctx.cwd,
+      mode: ctx.mode,
+      file: ctx.sessionManager.getSessionFile(),
+      readable: () => readableByModel(pi, host),
+      notify: (message) => tell(ctx, `Belay: ${message}`, "warning"),
+    });
+    registerCommands(pi, session, personFor);
+    ctx.ui.setStatus("belay", statusOf(session));
+    return session;
+  }
+
+  /** Runs a step of the session, and says whether it went well. Pi would only log an error from most hooks. */
+  async function attempt(ctx: ExtensionContext, step: (session: Session) => unknown): Promise<boolean> {
+    try {
+      if (isFirstCopy()) await step(sessionFor(ctx));
+      return true;
+    } catch (error) {
+      tell(ctx, `Belay: ${explain(error)}`, "error");
+      return false;
+    }
+  }
+  const observe = async (ctx: ExtensionContext, step: (session: Session) => unknown): Promise<void> => {
+    if (session) await attempt(ctx, step);
+  };
+  const recordRequest = (ctx: ExtensionContext, purpose: Events["request.started"]["purpose"]): Promise<boolean> =>
+    attempt(ctx, (session) =>
+      session.beginRequest({
+        purpose,
+        model: `${ctx.model?.provider}/${ctx.model?.id}`,
+        leaf: ctx.sessionManager.getLeafId(),
+      }),
+    );
+
+  pi.on("project_trust", async ({ cwd }, ctx) => (await import("./trust.ts")).checkProject(host, cwd, ctx));
+  pi.on("session_start", async (_event, ctx) => {
+    if (isFirstCopy()) gate.install(ctx);
+    await attempt(ctx, () => {});
+  });
+  pi.on("input", ({ text, source }, ctx) =>
+    source === "extension" ? undefined : observe(ctx, (session) => session.hear(text)),
+  );
+
+  pi.on("before_provider_request", async (_event, ctx) => {
+    if (!(await recordRequest(ctx, "turn"))) ctx.abort();
+  });
+  // These two make requests of their own, which fire no other hook.
+  pi.on("session_before_compact", async (_event, ctx) =>
+    (await recordRequest(ctx, "compaction")) ? undefined : { cancel: true },
+  );
+  pi.on("session_before_tree", async ({ preparation }, ctx) =>
+    !preparation.userWantsSummary || (await recordRequest(ctx, "summary")) ? undefined : { cancel: true },
+  );
+  pi.on("message_end", ({ message }, ctx) => {
+    if (message.role !== "assistant") return;
+    const { stopReason, usage, errorMessage: error } = message;
+    return observe(ctx, (session) =>
+      session.record("request.finished", { stopReason, tokens: usage.totalTokens, costUsd: usage.cost.total, error }),
+    );
+  });
+
+  pi.on("tool_call", (event, ctx) => (isFirstCopy() ? gate.before(event, ctx) : undefined));
+  pi.on("tool_execution_end", (event, ctx) => observe(ctx, () => gate.after(event, ctx)));
+
+  pi.on("agent_settled", (_event, ctx) => observe(ctx, (session) => session.settle()));
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    await observe(ctx, (session) => session.close(reason));
+    session = undefined;
+  });
+}
+
+function readableByModel(pi: ExtensionAPI, host: Host): string[] {
+  const skills = pi.getCommands().filter(({ source }) => source === "skill");
+  // A skill that is a single file brings nothing else of its folder with it.
+  return [host.getPackageDir(), ...skills.map(({ sourceInfo: { path } }) => path.replace(/\/SKILL\.md$/, ""))];
+}
+
+function statusOf(session: Session): string {
+  const guard = session.uses("guard") ? session.config.profile : "GUARD OFF";
+  return `belay: ${guard}, ${session.uses("sandbox") ? "sandbox on" : "SANDBOX OFF"}`;
+}

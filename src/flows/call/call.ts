@@ -1,0 +1,100 @@
+import type { Person } from "../../base/approval/index.ts";
+import type { Call, Effect } from "../../base/effects/index.ts";
+import type { Judgement } from "../../base/policy/index.ts";
+import { BelayError, digestOf, explain } from "../../base/system/index.ts";
+import { clip } from "../../base/text/index.ts";
+import { resolveCall } from "../../features/guard/index.ts";
+import { askAbout } from "./ask.ts";
+import type { Session } from "./session.ts";
+import { summarise } from "./summary.ts";
+
+/** Pi's file holds the whole input, and the ledger its digest. */
+const MAX_SUMMARY_LENGTH = 2000;
+
+const UNJUDGED: Judgement = {
+  verdict: "allow",
+  rule: "guard-off",
+  reason: "The guard is switched off.",
+  effects: [],
+  objections: [],
+  lifted: [],
+  readOnly: false,
+};
+
+export interface CallRequest extends Call {
+  id: string;
+  /** The call that made this one, such as a codemode script. */
+  parent?: string;
+}
+
+/** Leave to run one call. Whoever runs it must run exactly `call`, and then say how it ended. */
+export interface Permit {
+  call: Call;
+  /** What the person allowed beyond the default policy. */
+  approved: Effect[];
+  finish(result: unknown, failed: boolean): void;
+}
+
+/**
+ * The path of every tool call: effects, verdict, approval, checkpoint, "started" in the ledger, then the run and
+ * "finished". Any failure before the permit is returned, the ledger's included, throws, and the call does not run.
+ */
+export async function admitCall(
+  session: Session,
+  { id, parent, ...asked }: CallRequest,
+  person: Person | undefined,
+): Promise<Permit> {
+  const { tool } = asked;
+  try {
+    const call = resolveCall(session.places, asked);
+    const guard = session.uses("guard") ? await session.guard() : undefined;
+    const judgement = (await guard?.judge(call)) ?? UNJUDGED;
+    const { verdict, rule, reason } = judgement;
+    const summary = clip(session.ledger.redact(summarise(call)), MAX_SUMMARY_LENGTH);
+    session.record("call.judged", {
+      call: id,
+      parent,
+      tool,
+      summary,
+      inputDigest: digestOf(call.input),
+      verdict,
+      rule,
+      reason,
+    });
+
+    const refusal = guard && verdict !== "allow" && (await askAbout(session, guard, person, call, judgement));
+    if (refusal) throw new BelayError(refusal);
+    const approved = [...judgement.lifted, ...judgement.objections.map((objection) => objection.effect)];
+
+    const change = judgement.readOnly
+      ? undefined
+      : await (await session.checkpoints())?.before(changeOf(call, approved));
+    try {
+      session.record("call.started", { call: id, checkpoint: change?.checkpoint });
+    } catch (error) {
+      change?.done();
+      throw error;
+    }
+    guard?.starting(call, judgement);
+    const started = performance.now();
+
+    const finish: Permit["finish"] = (result, failed) => {
+      change?.done();
+      guard?.ran(call, judgement, failed);
+      const ms = Math.round(performance.now() - started);
+      session.record("call.finished", { call: id, failed, ms, resultDigest: digestOf(result ?? null) });
+    };
+    return { call, approved, finish };
+  } catch (error) {
+    session.record("call.refused", { call: id, tool, reason: explain(error) });
+    throw error;
+  }
+}
+
+/** What a checkpoint must cover: a file tool's one file, and whatever an approved call is about to destroy. */
+function changeOf({ tool, input }: Call, approved: Effect[]): { paths?: string[]; doomed: string[] } {
+  return {
+    paths: tool === "write" || tool === "edit" ? [String(input.path)] : undefined,
+    doomed: approved.flatMap((effect) => (effect.kind === "write" || effect.kind === "delete" ? [effect.path] : [])),
+  };
+}

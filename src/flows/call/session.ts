@@ -1,0 +1,148 @@
+import { isGranted } from "../../base/approval/index.ts";
+import { type Config, loadConfig } from "../../base/config/index.ts";
+import { spendEnvelope } from "../../base/envelope/index.ts";
+import { type Envelope, type Events, type EventType, followTranscript, Ledger, seal } from "../../base/ledger/index.ts";
+import { describePlaces, type Places } from "../../base/places/index.ts";
+import { workspaceOf } from "../../base/system/index.ts";
+import type { Guard } from "../../features/guard/index.ts";
+import type { Shell } from "../../features/sandbox/index.ts";
+import type { Checkpoints } from "../../features/undo/index.ts";
+import { attendedFolders, removeTemporaryFolders } from "./folders.ts";
+
+export interface SessionOptions {
+  id: string;
+  cwd: string;
+  mode: string;
+  /** Pi's session file, unless the session is not saved. */
+  file: string | undefined;
+  /** What Pi sends the model to read: its docs and the loaded skills. */
+  readable(): string[];
+  notify(message: string): void;
+}
+
+/** Belay's side of one Pi session. The guard, the sandbox and undo are each loaded when first needed. */
+export class Session {
+  readonly stream: string;
+  readonly workspace: string;
+  readonly ledger: Ledger;
+  readonly config: Config;
+  /** Set in a worker, which has nobody to ask and cannot switch anything off. */
+  readonly envelope: Envelope | undefined;
+  /** The effects that the person allowed for this session, by key. */
+  readonly grants = new Set<string>();
+  readonly #options: SessionOptions;
+  readonly #cite: () => Promise<void>;
+  #places: Places | undefined;
+  #guard: Promise<Guard> | undefined;
+  #shell: Promise<Shell> | undefined;
+  #checkpoints: Promise<Checkpoints> | undefined;
+  #unheard: string | undefined;
+
+  constructor(options: SessionOptions) {
+    const { id, cwd, mode, file } = options;
+    this.#options = options;
+    this.stream = `session:${id}`;
+    this.workspace = workspaceOf(cwd);
+    this.ledger = new Ledger();
+    try {
+      this.envelope = spendEnvelope(this.ledger, this.stream);
+      this.config = loadConfig(...new Set([this.workspace, cwd, this.envelope?.repository ?? cwd]));
+      this.record("session.started", { cwd, mode, file: file ?? null, attempt: this.envelope?.attempt ?? null });
+      this.#cite = file ? followTranscript(this.ledger, this.stream, file) : async () => {};
+    } catch (error) {
+      this.ledger.close();
+      throw error;
+    }
+  }
+
+  uses(feature: keyof Config["features"]): boolean {
+    return this.envelope ? feature === "guard" || feature === "sandbox" : this.config.features[feature];
+  }
+
+  record<T extends EventType>(type: T, payload: Events[T]): void {
+    this.ledger.append(this.stream, type, payload);
+  }
+
+  get places(): Places {
+    if (this.#places) return this.#places;
+    const folders = this.envelope?.places ?? attendedFolders(this.workspace);
+    // Without the sandbox, a command's /tmp is the host's.
+    const temporary = this.uses("sandbox") ? folders.temporary : "/tmp";
+    this.#places = describePlaces({
+      ...folders,
+      temporary,
+      readable: [...(folders.readable ?? []), ...this.#options.readable()],
+    });
+    return this.#places;
+  }
+
+  async guard(): Promise<Guard> {
+    const project = this.envelope?.repository ?? this.workspace;
+    this.#guard ??= import("../../features/guard/index.ts").then(({ createGuard }) =>
+      createGuard({
+        places: this.places,
+        config: this.config,
+        granted: (key) => this.grants.has(key) || (!this.envelope && isGranted(this.ledger, project, key)),
+        disposable: this.envelope !== undefined,
+      }),
+    );
+    const guard = await this.#guard;
+    if (this.#unheard !== undefined) guard.heard(this.#unheard);
+    this.#unheard = undefined;
+    return guard;
+  }
+
+  shell(): Promise<Shell> {
+    const options = { hosts: this.config.network.allow, hideEnvFiles: !this.envelope };
+    this.#shell ??= import("../../features/sandbox/index.ts").then(({ createShell }) =>
+      createShell(this.places, options),
+    );
+    return this.#shell;
+  }
+
+  checkpoints(): Promise<Checkpoints> | undefined {
+    if (!this.uses("undo")) return undefined;
+    const { workspace, ledger, stream } = this;
+    this.#checkpoints ??= import("../../features/undo/index.ts").then(({ createCheckpoints }) =>
+      createCheckpoints({
+        workspace,
+        gitFolders: this.places.gitFolders,
+        ledger,
+        stream,
+        notify: this.#options.notify,
+      }),
+    );
+    return this.#checkpoints;
+  }
+
+  /** A new message from the person. */
+  async hear(message: string): Promise<void> {
+    this.#unheard = message;
+    (await this.checkpoints())?.prompt(message);
+  }
+
+  /** Records a request before it is sent, with the entries that it follows. */
+  async beginRequest(request: Events["request.started"]): Promise<void> {
+    await this.#cite();
+    this.record("request.started", request);
+    (await this.checkpoints())?.prepare();
+  }
+
+  /** Cites what Pi has saved, and signs the stream's head. */
+  async settle(): Promise<void> {
+    await this.#cite();
+    seal(this.ledger, this.stream);
+  }
+
+  async close(reason: string): Promise<void> {
+    try {
+      await (await this.#shell)?.close();
+      await (await this.#checkpoints)?.close();
+      this.record("session.ended", { reason });
+      await this.settle();
+      if (reason === "quit") await removeTemporaryFolders(attendedFolders(this.workspace));
+    } finally {
+      this.ledger.close();
+    }
+  }
+}

@@ -1,0 +1,158 @@
+import type {
+  AgentToolResult,
+  BashToolDetails,
+  ExtensionAPI,
+  ExtensionContext,
+  ToolCallEvent,
+  ToolDefinition,
+  ToolExecutionEndEvent,
+  ToolsOptions,
+} from "@earendil-works/pi-coding-agent";
+import type { Person } from "../../base/approval/index.ts";
+import { BelayError, expandHome, explain } from "../../base/system/index.ts";
+import { admitCall, type Permit, type Session } from "../../flows/call/index.ts";
+import { type Host, tell } from "./host.ts";
+
+const BUILT_IN = ["bash", "read", "write", "edit", "grep", "find", "ls"] as const;
+type BuiltIn = (typeof BUILT_IN)[number];
+
+export interface ToolGate {
+  /** Takes over those of Pi's own tools that no other extension has. */
+  install(ctx: ExtensionContext): void;
+  /** For Pi's `tool_call` hook. Throws to refuse. */
+  before(event: ToolCallEvent, ctx: ExtensionContext): Promise<void>;
+  after(event: ToolExecutionEndEvent, ctx: ExtensionContext): void;
+}
+
+/**
+ * Puts every tool on the call path. Pi's own tools are admitted inside `execute`, the last point at which arguments can
+ * change, so what is judged is what runs. Any other tool is admitted in the hook, and its arguments are then frozen.
+ */
+export function createToolGate(
+  pi: ExtensionAPI,
+  host: Host,
+  sessionFor: (ctx: ExtensionContext) => Session,
+  personFor: (ctx: ExtensionContext) => Person | undefined,
+): ToolGate {
+  /** The calls that have reached the path, with the permit of each one that Belay does not run itself. */
+  const calls = new Map<string, { parent?: string; recorded: boolean; permit?: Permit }>();
+  /** Each wrapped tool, with the extension that Pi says it comes from. */
+  const wrapped = new Map<string, string | undefined>();
+  const sourceOf = (name: string): string | undefined =>
+    pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo.path;
+
+  function define(name: BuiltIn, cwd: string, options: ToolsOptions = {}): ToolDefinition {
+    const settings = pi.getSettings();
+    const shell = {
+      commandPrefix: settings.shellCommandPrefix,
+      shellPath: settings.shellPath && expandHome(settings.shellPath),
+    };
+    const definitions = {
+      bash: () => host.createBashToolDefinition(cwd, { ...shell, ...options.bash }),
+      read: () =>
+        host.createReadToolDefinition(cwd, { autoResizeImages: settings.images?.autoResize, ...options.read }),
+      write: () => host.createWriteToolDefinition(cwd, options.write),
+      edit: () => host.createEditToolDefinition(cwd, options.edit),
+      grep: () => host.createGrepToolDefinition(cwd),
+      find: () => host.createFindToolDefinition(cwd),
+      ls: () => host.createLsToolDefinition(cwd),
+    };
+    return definitions[name]() as unknown as ToolDefinition;
+  }
+
+  const execute =
+    (name: BuiltIn): ToolDefinition["execute"] =>
+    async (id, input, signal, onUpdate, ctx) => {
+      const session = sessionFor(ctx);
+      const request = {
+        id,
+        parent: calls.get(id)?.parent,
+        tool: name,
+        input: structuredClone(input) as Record<string, unknown>,
+        cwd: ctx.cwd,
+      };
+      calls.set(id, { recorded: true });
+      const permit = await admitCall(session, request, personFor(ctx));
+      let result: AgentToolResult<unknown>;
+      try {
+        const { shellPath } = pi.getSettings();
+        const { containedOperations } = await import("./operations.ts");
+        const options = session.uses("sandbox")
+          ? containedOperations(host, session, permit, shellPath && expandHome(shellPath))
+          : {};
+        result = await define(name, ctx.cwd, options).execute(id, permit.call.input, signal, onUpdate, ctx);
+        await finishResult(session, permit, result);
+      } catch (error) {
+        record(ctx, permit, [{ type: "text", text: explain(error) }], true);
+        throw error;
+      }
+      record(ctx, permit, result.content, result.isError === true);
+      return result;
+    };
+
+  return {
+    install(ctx) {
+      for (const name of BUILT_IN.filter((each) => sourceOf(each) === `builtin:${each}`)) {
+        pi.registerTool({ ...define(name, ctx.cwd), execute: execute(name) });
+        wrapped.set(name, sourceOf(name));
+      }
+    },
+
+    async before({ toolCallId: id, parentToolCallId: parent, toolName: tool, input }, ctx) {
+      const session = sessionFor(ctx);
+      const info = pi.getAllTools().find(({ name }) => name === tool);
+      calls.set(id, { parent, recorded: false });
+      if (wrapped.has(tool) && wrapped.get(tool) === info?.sourceInfo.path) return;
+      if (tool === "bash" && (session.uses("guard") || session.uses("sandbox"))) {
+        throw new BelayError(
+          `Belay refused this call: the extension ${info?.sourceInfo.path} has taken over bash, so Belay cannot tell what would run.`,
+          "A person must remove that extension, or switch it off with `pi config`.",
+        );
+      }
+      calls.set(id, { recorded: true });
+      const permit = await admitCall(
+        session,
+        { id, parent, tool, input: { ...input }, cwd: ctx.cwd, annotations: info?.annotations },
+        personFor(ctx),
+      );
+      calls.set(id, { recorded: true, permit });
+      deepFreeze(Object.assign(input, permit.call.input));
+    },
+
+    after({ toolCallId: id, toolName: tool, result, isError }, ctx) {
+      const call = calls.get(id);
+      calls.delete(id);
+      call?.permit?.finish(result?.content, isError);
+      // It never reached the path: the tool is unknown, its arguments are invalid, or a hook blocked it.
+      if (!call?.recorded)
+        sessionFor(ctx).record("call.refused", { call: id, tool, reason: String(result?.content?.[0]?.text) });
+    },
+  };
+}
+
+/** The call has run, so its true result goes to the model even if it can no longer be recorded. The next one won't run. */
+function record(ctx: ExtensionContext, permit: Permit, content: unknown, failed: boolean): void {
+  try {
+    permit.finish(content, failed);
+  } catch (error) {
+    tell(ctx, `Belay: ${explain(error)}`, "error");
+  }
+}
+
+async function finishResult(session: Session, { call }: Permit, result: AgentToolResult<unknown>): Promise<void> {
+  const fullOutput = (result.details as BashToolDetails | undefined)?.fullOutputPath;
+  if (fullOutput && session.uses("sandbox")) (await session.shell()).reveal(fullOutput);
+  if (call.tool !== "grep" || !session.uses("guard")) return;
+  const guard = await session.guard();
+  for (const part of result.content) {
+    if (part.type === "text") part.text = await guard.filterSearch(call, part.text);
+  }
+  // These hold a copy of the unfiltered text.
+  result.details = undefined;
+  result.structuredContent = undefined;
+}
+
+function deepFreeze(value: unknown): void {
+  if (value === null || typeof value !== "object" || Object.isFrozen(value)) return;
+  Object.values(Object.freeze(value)).forEach(deepFreeze);
+}
