@@ -18,7 +18,15 @@ const results = await Promise.all([
     // Bundled CommonJS libraries require Node's own modules.
     banner: { js: "const require = (id) => process.getBuiltinModule(id);" },
   }),
-  build({ ...common, entryPoints: helpers, entryNames: "[name]", format: "cjs", outExtension: { ".js": ".cjs" } }),
+  build({
+    ...common,
+    entryPoints: helpers,
+    entryNames: "[name]",
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    // Whoever loads a CommonJS module takes the module itself for its default export.
+    footer: { js: "module.exports = Object.assign(module.exports.default ?? {}, module.exports);" },
+  }),
 ]);
 
 const inputs = results.flatMap((result) => Object.keys(result.metafile.inputs));

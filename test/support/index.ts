@@ -24,3 +24,4 @@ export async function useModel(machine, script) {
   onTestFinished(model.close);
   return model;
 }
+export * from "./sample.ts";

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { packageRoot } from "../../base/system/index.ts";
+import { declareEvidence } from "./evidence.ts";
+import { declareRun } from "./run.ts";
 
 /** Each command's file only declares it. Its action imports the feature, so no command pays for another's code. */
 function createProgram(): Command {
@@ -12,6 +14,8 @@ function createProgram(): Command {
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
   program.command("pi [args...]").description("start Pi with Belay certain to be loaded; arguments pass through");
+  declareRun(program);
+  declareEvidence(program);
   return program;
 }
 

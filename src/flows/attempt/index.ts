@@ -1,0 +1,6 @@
+export { type Attempt, runAttempt } from "./attempt.ts";
+export { describeGround, draftOrder, surveyGround, type TaskRequest } from "./order.ts";
+export type { Watcher } from "./progress.ts";
+export { describeFinding, describeProgress } from "./report.ts";
+export type { Finding } from "./rounds.ts";
+export { verifyWorkspace } from "./verify-workspace.ts";

@@ -1,0 +1,114 @@
+import { spawn } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { BelayError, killGroup } from "../../base/system/index.ts";
+
+const SHUTDOWN_GRACE_MS = 3000;
+const KEPT_STDERR_LENGTH = 2000;
+const DIALOGS = ["select", "confirm", "input", "editor"];
+
+/** The fields that Belay reads from Pi's RPC records. Pi's docs/json.md and docs/rpc.md describe them. */
+export interface PiRecord {
+  type: string;
+  id?: string;
+  success?: boolean;
+  data?: unknown;
+  error?: string;
+  method?: string;
+  notifyType?: string;
+  message?: PiMessage | string;
+  toolName?: string;
+  args?: Record<string, unknown>;
+  toolResults?: unknown[];
+  isError?: boolean;
+  result?: { content?: { text?: string }[]; usage?: PiMessage["usage"] };
+  errorMessage?: string;
+}
+
+export interface PiMessage {
+  role: string;
+  content: string | { type: string; text?: string }[];
+  stopReason?: string;
+  errorMessage?: string;
+  usage?: { cost: { total: number } };
+}
+
+export interface PiProcess {
+  request<T>(command: { type: string; message?: string }): Promise<T>;
+  /** Rejects, with what Pi last wrote to stderr, when Pi ends. */
+  exit: Promise<never>;
+  /** Ends Pi and all that it started. */
+  stop(): Promise<void>;
+}
+
+/** Starts Pi in RPC mode. Nobody is there to ask, so every dialog is answered no. */
+export function startRpc(
+  [program = "", ...args]: string[],
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  onRecord: (record: PiRecord) => void,
+): PiProcess {
+  // In a process group of its own, the terminal's Ctrl-C reaches Belay alone, which then stops Pi in order.
+  const child = spawn(program, ["--mode", "rpc", ...args], { cwd, env, detached: true });
+  const waiting = new Map<string | undefined, (record: PiRecord) => void>();
+  const send = (record: object): void => void child.stdin.write(`${JSON.stringify(record)}\n`);
+  let stderr = "";
+  let pending = "";
+  let requests = 0;
+
+  child.stdin.on("error", () => {});
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_LENGTH)));
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    const lines = text.split("\n");
+    lines[0] = pending + lines[0];
+    pending = lines.pop() ?? "";
+    for (const record of lines.flatMap(parseRecord)) {
+      if (record.type === "response") waiting.get(record.id)?.(record);
+      else if (record.type !== "extension_ui_request" || !DIALOGS.includes(record.method ?? "")) onRecord(record);
+      else send({ type: "extension_ui_response", id: record.id, cancelled: true });
+    }
+  });
+
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", (error) => resolve(error.message));
+    // What Pi started may hold its pipes open.
+    child.on("exit", () => {
+      killGroup(child);
+      setTimeout(() => resolve("it exited"), SHUTDOWN_GRACE_MS).unref();
+    });
+    child.on("close", (code, signal) =>
+      resolve(stripVTControlCharacters(stderr).trim() || `it ended with ${signal ?? `exit code ${code}`}`),
+    );
+  });
+  const exit = ended.then((cause) => Promise.reject(new BelayError(`Pi stopped: ${cause}`)));
+  exit.catch(() => {});
+
+  return {
+    exit,
+    async request<T>(command: object): Promise<T> {
+      const id = String(++requests);
+      const response = new Promise<PiRecord>((resolve) => waiting.set(id, resolve));
+      send({ ...command, id });
+      const { success, data, error } = await Promise.race([response, exit]).finally(() => waiting.delete(id));
+      if (!success) throw new BelayError(`Pi refused: ${error}`);
+      return data as T;
+    },
+    async stop() {
+      send({ type: "abort" });
+      child.stdin.end();
+      await Promise.race([ended, sleep(SHUTDOWN_GRACE_MS, undefined, { ref: false })]);
+      // Contained commands are in other groups, and die with Pi.
+      if (child.exitCode === null && child.signalCode === null) killGroup(child);
+      await ended;
+    },
+  };
+}
+
+/** An extension's child process can print anything on Pi's stdout. */
+function parseRecord(line: string): PiRecord[] {
+  try {
+    return line.startsWith("{") ? [JSON.parse(line)] : [];
+  } catch {
+    return [];
+  }
+}

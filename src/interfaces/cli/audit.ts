@@ -1,0 +1,27 @@
+import { Ledger } from "../../base/ledger/index.ts";
+import { auditEvidence } from "../../base/receipt/index.ts";
+import { countOf, oneLine } from "../../base/text/index.ts";
+import { paint, printJson } from "./terminal.ts";
+
+const MAX_SHOWN = 10;
+
+export async function auditCommand({ json }: { json?: boolean }): Promise<void> {
+  using ledger = new Ledger();
+  const audit = await auditEvidence(ledger);
+  const { events, streams, unsealed, problems, unavailable } = audit;
+  const intact = problems.length === 0;
+  process.exitCode = intact ? 0 : 1;
+  if (json) {
+    printJson({ intact, ...audit });
+    return;
+  }
+  const found = intact ? paint("green", "intact") : paint("red", countOf(problems.length, "problem"));
+  console.log(`${found}  ${countOf(events, "event")} in ${countOf(streams, "stream")}`);
+  for (const [index, { at, message }] of problems.slice(0, MAX_SHOWN).entries()) {
+    console.log(`${index === 0 ? "First" : "Then "}  ${oneLine(`${at}: ${message}.`, 1000)}`);
+  }
+  if (problems.length > MAX_SHOWN) console.log("Pass --json for the rest.");
+  if (unsealed > 0) console.log(`Not yet signed: ${countOf(unsealed, "event")} of work that is running or was killed.`);
+  if (unavailable.length > 0)
+    console.log(`Unavailable: ${countOf(unavailable.length, "session file")} that the ledger cites, deleted or moved.`);
+}
