@@ -1,5 +1,5 @@
 import { BelayError, explain } from "../../base/system/index.ts";
-import type { CheckpointOptions, IntendedChange, Prompt, Recorder } from "./recorder.ts";
+import { type CheckpointOptions, type IntendedChange, type Prompt, Recorder } from "./recorder.ts";
 
 /** The request goes out first, and a run that ends at once never pays for a scan. */
 const PREPARE_DELAY_MS = 150;
@@ -20,7 +20,7 @@ export interface Checkpoints {
 
 export function createCheckpoints(options: CheckpointOptions): Checkpoints {
   const closing = new AbortController();
-  let recorder: Promise<Recorder> | undefined;
+  let recorder: Recorder | undefined;
   let prompt: Prompt = { label: "(no prompt)" };
   let timer: NodeJS.Timeout | undefined;
   let scannedAt = -Infinity;
@@ -29,11 +29,8 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
   let recording: Promise<unknown> = Promise.resolve();
   let preparing: Promise<unknown> | undefined;
 
-  function load(): Promise<Recorder> {
-    recorder ??= import("./recorder.ts").then(
-      ({ Recorder }) => new Recorder(options, closing.signal, () => waiting > 0),
-    );
-    recorder.catch(() => (recorder = undefined));
+  async function load(): Promise<Recorder> {
+    recorder ??= new Recorder(options, closing.signal, () => waiting > 0);
     return recorder;
   }
 
@@ -94,7 +91,7 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
       await hurry(recording);
       closing.abort();
       await preparing;
-      (await recorder?.catch(() => undefined))?.close();
+      recorder?.close();
     },
   };
 }

@@ -19,6 +19,7 @@ const SAMPLE_BYTES = 64 * 1024;
 const LINKED = "pack-";
 
 const read = promisify(fs.read);
+const writeFile = promisify(fs.writeFile);
 
 /** Bytes by their SHA-256, each stored once for all workspaces. */
 export class Contents {
@@ -114,12 +115,19 @@ export class Contents {
   }
 
   /** Writes the contents to a new file, and checks them on the way. */
-  async copyTo(id: string, path: RawPath): Promise<void> {
-    if (this.isSmall(id)) return fs.writeFileSync(onDisk(path), this.get(id), { flag: "wx", mode: 0o600 });
-    await using source = await open(join(this.folder, id));
-    await using copy = await open(onDisk(path), "wx", 0o600);
-    const digest = await digestFile(source.fd, Infinity, undefined, (chunk) => copy.writeFile(chunk));
-    if ((id.startsWith(LINKED) ? sampleOf(source.fd) : digest) !== id) throw damaged(id);
+  async copyTo(id: string, path: RawPath, mode: number): Promise<void> {
+    const copy = fs.openSync(onDisk(path), "wx", 0o600);
+    try {
+      if (this.isSmall(id)) fs.writeFileSync(copy, this.get(id));
+      else {
+        await using source = await open(join(this.folder, id));
+        const digest = await digestFile(source.fd, Infinity, undefined, (chunk) => writeFile(copy, chunk));
+        if ((id.startsWith(LINKED) ? sampleOf(source.fd) : digest) !== id) throw damaged(id);
+      }
+      fs.fchmodSync(copy, mode);
+    } finally {
+      fs.closeSync(copy);
+    }
   }
 
   #has(id: string): boolean {

@@ -7,6 +7,7 @@ import { listOf, oneLine } from "../../base/text/index.ts";
 import type { Entry, Snapshot } from "./entry.ts";
 import { formatBytes, type Limits, NAMED_LIMITS, WORKSPACE_LIMITS } from "./limits.ts";
 import { fromRaw, type RawPath, toRaw } from "./paths.ts";
+import { prune } from "./prune.ts";
 import { type Checkpoint, newId, Store } from "./store.ts";
 import { TooManyFiles, Tree } from "./tree.ts";
 
@@ -35,7 +36,7 @@ export interface Prompt {
 
 /** Writes one session's checkpoints. Run `begin` and `end` one at a time. */
 export class Recorder {
-  readonly store = new Store();
+  readonly #store = new Store();
   readonly #options: CheckpointOptions;
   readonly #signal: AbortSignal;
   readonly #hurried: () => boolean;
@@ -66,10 +67,11 @@ export class Recorder {
   /** Saves what has changed, so that little is left to do when a call comes. */
   async refresh(): Promise<void> {
     await this.#snapshot([...this.#trees.keys()]);
+    await prune(this.#store, this.#signal);
   }
 
   async begin({ paths, doomed }: IntendedChange, prompt: Prompt): Promise<string> {
-    const { workspace, ledger, stream } = this.#options;
+    const { workspace, gitFolders, ledger, stream } = this.#options;
     const named = [...(paths ?? []), ...doomed].flatMap(rootsOf).map(toRaw);
     const earlier = this.#open?.checkpoint;
     const roots = new Set([...named, ...(paths ? [] : this.#trees.keys())]);
@@ -78,9 +80,17 @@ export class Recorder {
 
     const id = earlier?.id ?? newId();
     const label = oneLine(ledger.redact(prompt.label), 200);
-    const fresh = { id, workspace, time: Date.now(), stream, prompt: prompt.id ?? id, label };
+    const fresh = {
+      id,
+      workspace,
+      git: gitFolders.map(toRaw)[0],
+      time: Date.now(),
+      stream,
+      prompt: prompt.id ?? id,
+      label,
+    };
     const checkpoint = { ...(earlier ?? fresh), before };
-    this.store.save(checkpoint);
+    this.#store.save(checkpoint);
     if (!earlier) ledger.append(stream, "checkpoint.taken", { checkpoint: id, workspace, label });
     prompt.id ??= checkpoint.prompt;
     this.#open = { checkpoint, calls: (this.#open?.calls ?? 0) + 1 };
@@ -94,7 +104,7 @@ export class Recorder {
     this.#open = undefined;
     try {
       const after = await this.#snapshot(checkpoint.before.map(([root]) => root));
-      this.store.save({ ...checkpoint, after, ended: Date.now() });
+      this.#store.save({ ...checkpoint, after, ended: Date.now() });
     } catch (error) {
       this.#options.notify(`Undo could not record what the last call changed, so it will ask: ${explain(error)}`);
     }
@@ -102,7 +112,7 @@ export class Recorder {
 
   close(): void {
     for (const tree of this.#trees.values()) tree.close();
-    this.store[Symbol.dispose]();
+    this.#store[Symbol.dispose]();
   }
 
   async #snapshot(roots: Iterable<RawPath>): Promise<Snapshot> {
@@ -129,7 +139,7 @@ export class Recorder {
 
   #tree(root: RawPath, limits: Limits, lasting: boolean): Tree {
     const onUnsaved = (path: RawPath): void => void this.#tooLarge.add(path);
-    return new Tree(this.store, root, { limits, lasting, signal: this.#signal, onUnsaved });
+    return new Tree(this.#store, root, { limits, lasting, signal: this.#signal, onUnsaved });
   }
 
   #giveUp(cause: string): void {

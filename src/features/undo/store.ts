@@ -26,6 +26,8 @@ const MIGRATIONS = [
 export interface Checkpoint {
   id: string;
   workspace: string;
+  /** The workspace's own git folder. */
+  git?: RawPath;
   time: number;
   stream: string;
   /** The id of the first checkpoint since the person's message. */
@@ -43,16 +45,12 @@ export function newId(): string {
   return randomBytes(5).toString("hex");
 }
 
-export function storeFolder(): string {
-  return join(stateFolder(), "undo");
-}
-
 export class Store {
   readonly database: DatabaseSync;
   readonly contents: Contents;
 
   constructor() {
-    const folder = storeFolder();
+    const folder = join(stateFolder(), "undo");
     this.database = openDatabase(folder, MIGRATIONS, join(folder, "undo.db"));
     this.database.exec("PRAGMA synchronous = NORMAL");
     this.contents = new Contents(this.database, join(folder, "large"));

@@ -70,6 +70,9 @@ export class Tree {
   async #scan(hurried: () => boolean): Promise<Entry | null> {
     const previous = this.#scanned;
     this.#scanned = undefined;
+    // A session can sit idle for so long that what it saved has been pruned.
+    if (previous && this.#options.lasting && !this.#store.lastScan(this.#root.path))
+      this.#become(this.#root, "", undefined);
     const changed = await this.#watch.take();
     const thorough = changed && previous && this.#nodes.size > SMALL_TREE ? () => !hurried() : () => true;
     for (const [folder, names] of changed ?? []) {
