@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { packageRoot } from "../../base/system/index.ts";
 import { declareEvidence } from "./evidence.ts";
 import { declareRun } from "./run.ts";
+import { addUndo } from "./undo.ts";
 
 /** Each command's file only declares it. Its action imports the feature, so no command pays for another's code. */
 function createProgram(): Command {
@@ -16,6 +17,7 @@ function createProgram(): Command {
   program.command("pi [args...]").description("start Pi with Belay certain to be loaded; arguments pass through");
   declareRun(program);
   declareEvidence(program);
+  addUndo(program);
   return program;
 }
 
