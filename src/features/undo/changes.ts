@@ -36,7 +36,8 @@ export function isSame(a: Value | undefined, b: Value | undefined): boolean {
   return essence(a) === essence(b);
 }
 
-function essence(value: Value | undefined): string | null | undefined {
+/** A value without what does not matter to a person, such as the times of a file. */
+export function essence(value: Value | undefined): string | null | undefined {
   if (typeof value !== "object" || value === null) return value;
   if (value.kind === "file") return `file ${value.mode} ${value.id}`;
   return value.kind === "folder" ? `folder ${value.mode}` : JSON.stringify(value);

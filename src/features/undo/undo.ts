@@ -2,7 +2,7 @@ import { basename, dirname, join } from "node:path";
 import { type Person, type Question, requestApproval } from "../../base/approval/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { isInside, realPath } from "../../base/system/index.ts";
-import { kindOf } from "./changes.ts";
+import { essence, kindOf } from "./changes.ts";
 import { type Line, linesOf, pathOf } from "./describe.ts";
 import { History, type Plan } from "./history.ts";
 import { doubtQuestion, mainQuestion, type UndoResult } from "./messages.ts";
@@ -49,9 +49,9 @@ export async function undo(
   const ask = async (question: Question) => {
     const current = async (): Promise<unknown> => {
       plan = await planOf(history, checkpoints, request);
-      return plan.steps;
+      return subjectOf(plan);
     };
-    return (await requestApproval(ledger, stream, person, { question, subject: plan.steps, current })).outcome;
+    return (await requestApproval(ledger, stream, person, { question, subject: subjectOf(plan), current })).outcome;
   };
   const isLost = ({ target }: Step): boolean => kindOf(target) === "unsaved";
   const isDoubted = (step: Step): boolean => step.doubt !== undefined && !overwrite && !isLost(step);
@@ -83,6 +83,10 @@ export async function undo(
     ledger.append(stream, "undo.applied", { checkpoint: first.id, undoneBy, workspace, files: restored.length });
   const outcome = kept.length + failed.length > 0 ? "partial" : "undone";
   return { outcome, checkpoint: first.id, undoneBy, restored, kept, failed };
+}
+
+function subjectOf({ steps }: Plan): unknown {
+  return steps.map(({ item, current, target, doubt }) => [item.path, essence(current), essence(target), doubt]);
 }
 
 async function select(history: History, { id, stream }: UndoRequest): Promise<Checkpoint[]> {

@@ -90,7 +90,7 @@ test("what the person staged, packed and pruned since does not get in the way", 
 test.each([
   ["git switch -qc agent; git commit -qam Agent", "git commit -qm Mine --allow-empty"],
   ["git branch agent", "git switch -q agent"],
-  ["git stash -q", "echo mine > src/b; git stash -q"],
+  ["git reset -q; git stash -q", "echo mine > src/b; git stash -q"],
 ])("after `%s`, the person's `%s` is kept", async (agent, person) => {
   const project = useRepository();
   const session = project.start();
