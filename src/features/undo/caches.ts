@@ -1,5 +1,7 @@
-import { basename } from "node:path";
-import type { RawPath } from "./paths.ts";
+import { readFileSync, statSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { parseIndex } from "./git-index.ts";
+import { type RawPath, toRaw } from "./paths.ts";
 
 /** Folders that only tools write. Names such as `build` and `dist` are not here, because people keep work in them. */
 const CACHE_NAMES = new Set(
@@ -18,4 +20,19 @@ export function isCache(folder: RawPath, names: readonly RawPath[]): boolean {
   // A branch can have any name.
   if (isInGit(folder)) return false;
   return CACHE_NAMES.has(basename(folder)) || CACHE_MARKS.some((mark) => names.includes(mark));
+}
+
+/** Some projects commit their `node_modules`, or keep one as a test's fixture. The index is read once, if need be. */
+export function trackedFolders(workspace: string, git: string | undefined): (folder: RawPath) => boolean {
+  let names: string | undefined;
+  return (folder) => {
+    names ??= `\0${trackedNames(git).join("\0")}`;
+    return names.includes(`\0${relative(toRaw(workspace), folder)}/`);
+  };
+}
+
+function trackedNames(git: string | undefined): RawPath[] {
+  const index = git && join(git, "index");
+  if (!index || !statSync(index, { throwIfNoEntry: false })?.isFile()) return [];
+  return [...(parseIndex(readFileSync(index))?.keys() ?? [])];
 }

@@ -56,6 +56,7 @@ export function changesBetween(before: View, after: View, ownGit: RawPath | unde
   const compare = (item: Item): void => {
     const change = { item, before: valueAt(before, item), after: valueAt(after, item) };
     if (change.before === undefined || change.after === undefined || isSame(change.before, change.after)) return;
+    if (isPlaceholder(item.path, before, after)) return;
     if (matters(change as Change)) changes.set(item.path, change as Change);
   };
 
@@ -75,6 +76,13 @@ export function changesBetween(before: View, after: View, ownGit: RawPath | unde
     }
   }
   return [...changes.values()];
+}
+
+/** The sandbox makes these folders, empty, to mount them read-only. Removing one would lift that protection. */
+function isPlaceholder(path: RawPath, ...views: View[]): boolean {
+  const isEmpty = (view: View, entry = view.at(path)): boolean =>
+    entry === null || (entry?.kind === "folder" && view.listing(entry).size === 0);
+  return /\/(\.pi|\.git\/hooks)$/.test(path) && views.every((view) => isEmpty(view));
 }
 
 function matters({ item, before, after }: Change): boolean {

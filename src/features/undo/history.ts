@@ -63,7 +63,7 @@ export class History {
 
   /** The checkpoint with this id, or with an id that starts so, and all after it. */
   since(id: string): Checkpoint[] {
-    const [found, other] = this.checkpoints.filter((checkpoint) => checkpoint.id.startsWith(id));
+    const [found, other] = this.checkpoints.filter((checkpoint) => id && checkpoint.id.startsWith(id));
     if (!found || other) {
       const cause = `${other ? "More than one" : "No"} checkpoint of this workspace matches "${oneLine(id)}".`;
       throw new BelayError(cause, "See `belay undo --list`.");

@@ -4,12 +4,14 @@ import { basename, dirname, join, relative } from "node:path";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { explain, isInside, realPath } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
+import { trackedFolders } from "./caches.ts";
 import type { Entry, Snapshot } from "./entry.ts";
 import { formatBytes, type Limits, NAMED_LIMITS, WORKSPACE_LIMITS } from "./limits.ts";
 import { fromRaw, type RawPath, toRaw } from "./paths.ts";
 import { prune } from "./prune.ts";
 import { type Checkpoint, newId, Store } from "./store.ts";
 import { TooManyFiles, Tree } from "./tree.ts";
+import { createViewer } from "./view.ts";
 
 export interface CheckpointOptions {
   workspace: string;
@@ -42,6 +44,7 @@ export class Recorder {
   readonly #hurried: () => boolean;
   /** The workspace, and git folders outside it. One that turns out to be too large is dropped. */
   readonly #trees = new Map<RawPath, Tree>();
+  readonly #isTracked: (folder: RawPath) => boolean;
   readonly #told = new Set<string>();
   readonly #tooLarge = new Set<RawPath>();
   /** Things to tell the person once a call makes them matter. */
@@ -54,10 +57,8 @@ export class Recorder {
     this.#options = options;
     this.#signal = signal;
     this.#hurried = hurried;
-    if (isInside(realPath(homedir()), workspace)) {
-      this.#giveUp(`${workspace} holds your whole home folder`);
-      return;
-    }
+    this.#isTracked = trackedFolders(workspace, gitFolders[0]);
+    if (!this.#admits(workspace)) return;
     const folders = [workspace, ...gitFolders];
     for (const root of folders.filter((path) => !folders.some((other) => other !== path && isInside(path, other)))) {
       this.#trees.set(toRaw(root), this.#tree(toRaw(root), limits, true));
@@ -72,7 +73,10 @@ export class Recorder {
 
   async begin({ paths, doomed }: IntendedChange, prompt: Prompt): Promise<string> {
     const { workspace, gitFolders, ledger, stream } = this.#options;
-    const named = [...(paths ?? []), ...doomed].flatMap(rootsOf).map(toRaw);
+    const named = [...(paths ?? []), ...doomed]
+      .flatMap(rootsOf)
+      .filter((root) => this.#admits(root))
+      .map(toRaw);
     const earlier = this.#open?.checkpoint;
     const roots = new Set([...named, ...(paths ? [] : this.#trees.keys())]);
     for (const [root] of earlier?.before ?? []) roots.delete(root);
@@ -94,7 +98,7 @@ export class Recorder {
     if (!earlier) ledger.append(stream, "checkpoint.taken", { checkpoint: id, workspace, label });
     prompt.id ??= checkpoint.prompt;
     this.#open = { checkpoint, calls: (this.#open?.calls ?? 0) + 1 };
-    this.#warn();
+    this.#warn(before);
     return id;
   }
 
@@ -139,17 +143,31 @@ export class Recorder {
 
   #tree(root: RawPath, limits: Limits, lasting: boolean): Tree {
     const onUnsaved = (path: RawPath): void => void this.#tooLarge.add(path);
-    return new Tree(this.#store, root, { limits, lasting, signal: this.#signal, onUnsaved });
+    return new Tree(this.#store, root, {
+      limits,
+      lasting,
+      signal: this.#signal,
+      onUnsaved,
+      isTracked: this.#isTracked,
+    });
+  }
+
+  /** Counting a home folder's files only to give up would take seconds, and a small one holds credentials. */
+  #admits(root: string): boolean {
+    const home = isInside(realPath(homedir()), root);
+    if (home) this.#giveUp(`${root} holds your whole home folder`);
+    return !home;
   }
 
   #giveUp(cause: string): void {
     const rest = "Edits by the file tools, and files that an approved command names, are still saved.";
-    this.#warnings.push(`Undo cannot revert what commands do there: ${oneLine(cause, 300)}.\n${rest}`);
+    this.#warnings.push(`${oneLine(cause, 300)}, so undo cannot revert what commands do there.\n${rest}`);
   }
 
-  #warn(): void {
+  #warn(saved: Snapshot): void {
     const { workspace, notify, limits = WORKSPACE_LIMITS } = this.#options;
-    const names = [...this.#tooLarge].filter((path) => !this.#told.has(path));
+    const view = createViewer(this.#store.contents)(saved);
+    const names = [...this.#tooLarge].filter((path) => !this.#told.has(path) && view.at(path)?.kind === "unsaved");
     if (names.length > 0) {
       const limit = `${formatBytes(limits.fileBytes)} a file, ${formatBytes(limits.scanBytes)} at a time`;
       const shown = listOf(names.map((path) => oneLine(relative(workspace, fromRaw(path)))));

@@ -28,6 +28,8 @@ export interface TreeOptions {
   /** Keeps the tree current between scans, and remembers it for the next session. */
   lasting?: boolean;
   signal?: AbortSignal;
+  /** Whether git tracks files in a folder that looks like a cache. */
+  isTracked?: (folder: RawPath) => boolean;
   onUnsaved?: (path: RawPath) => void;
 }
 
@@ -132,9 +134,8 @@ export class Tree {
     if (!node.folder) {
       // A folder that has held work stays work, even if a command drops a cache's mark into it.
       const work = node.entry?.kind === "folder" || (node === this.#root && this.#options.lasting);
-      if (this.#own.includes(node.path) || (!work && isCache(node.path, names))) {
-        return this.#become(node, stamp, { kind: "skipped" });
-      }
+      const cache = !work && isCache(node.path, names) && !this.#options.isTracked?.(node.path);
+      if (cache || this.#own.includes(node.path)) return this.#become(node, stamp, { kind: "skipped" });
       this.#unread.delete(node);
       node.folder = { mode: modeOf(stats), children: this.#remembered(node) };
       if (node.entry?.kind !== "folder" || node.entry.mode !== modeOf(stats)) invalidate(node);

@@ -26,6 +26,15 @@ export function registerCommands(
       },
     });
 
+  if (session.uses("undo")) {
+    register(
+      "undo",
+      "Put back what the agent changed: /undo [ID] [--list] [--diff] [--only PATH]",
+      async (args, ctx) => {
+        await (await import("./undo.ts")).undoCommand(pi, args, ctx, session, personFor(ctx));
+      },
+    );
+  }
   if (session.uses("verification")) {
     register("verify", "Verify the uncommitted work in a fresh checkout: /verify [CHECK]", async (args, ctx) => {
       await (await import("./verify.ts")).verifyCommand(pi, args, ctx, session);

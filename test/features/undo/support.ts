@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import * as fc from "fast-check";
 import { onTestFinished } from "vitest";
 import { Ledger } from "../../../src/base/ledger/index.ts";
 import { describePlaces } from "../../../src/base/places/index.ts";
@@ -17,6 +18,23 @@ export function personWho(...answers) {
   };
   return { by: "dialog", ask, asked };
 }
+
+const somePath = fc
+  .array(fc.constantFrom("a", "b", "é c"), { minLength: 1, maxLength: 3 })
+  .map((names) => `'${names.join("/")}'`);
+const command = fc.oneof(
+  fc.tuple(somePath, fc.nat(3)).map(([to, text]) => `mkdir -p "$(dirname ${to})"; echo ${text} > ${to}`),
+  somePath.map((to) => `mkdir -p ${to}`),
+  somePath.map((to) => `rm -rf ${to}`),
+  fc.tuple(somePath, somePath).map(([from, to]) => `mv -T ${from} ${to}`),
+  fc.tuple(somePath, somePath).map(([from, to]) => `ln -sT ${from} ${to}`),
+  fc.tuple(somePath, fc.constantFrom(700, 755, 750)).map(([to, mode]) => `chmod ${mode} ${to}`),
+);
+
+/** A shell script that makes, moves, links and removes a few names, so that they often collide. */
+export const fileScript = fc
+  .array(command, { maxLength: 6 })
+  .map((commands) => `set +e; ${[...commands, "true"].join("; ")}`);
 
 const FLAG = { by: "flag", ask: async () => ({ yes: true }) };
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { listCheckpoints, previewUndo } from "../../../src/features/undo/index.ts";
-import { contentsOf, personWho, useProject } from "./support.ts";
+import { contentsOf, fileScript, personWho, useProject } from "./support.ts";
 
 const paths = (lines) => lines.map(({ path }) => path);
 
@@ -248,21 +248,9 @@ test("a damaged copy is reported, and never written over the file", async () => 
 });
 
 test("whatever calls do, undo gives the state before them, and undoing that gives the state after", async () => {
-  const path = fc
-    .array(fc.constantFrom("a", "b", "é c"), { minLength: 1, maxLength: 3 })
-    .map((names) => `'${names.join("/")}'`);
-  const command = fc.oneof(
-    fc.tuple(path, fc.nat(3)).map(([to, text]) => `mkdir -p "$(dirname ${to})"; echo ${text} > ${to}`),
-    path.map((to) => `mkdir -p ${to}`),
-    path.map((to) => `rm -rf ${to}`),
-    fc.tuple(path, path).map(([from, to]) => `mv -T ${from} ${to}`),
-    fc.tuple(path, path).map(([from, to]) => `ln -sT ${from} ${to}`),
-    fc.tuple(path, fc.constantFrom(700, 755, 750)).map(([to, mode]) => `chmod ${mode} ${to}`),
-  );
-  const script = fc.array(command, { maxLength: 6 }).map((commands) => `set +e; ${[...commands, "true"].join("; ")}`);
   const project = useProject();
   await fc.assert(
-    fc.asyncProperty(script, fc.array(script, { minLength: 1, maxLength: 3 }), async (start, calls) => {
+    fc.asyncProperty(fileScript, fc.array(fileScript, { minLength: 1, maxLength: 3 }), async (start, calls) => {
       const workspace = project.sh("mktemp -dp $HOME");
       project.sh(start, workspace);
       const before = contentsOf(workspace);
