@@ -7,7 +7,7 @@ import { type ProjectConfig, projectSchema, type UserConfig, userSchema } from "
 export * as fields from "./fields.ts";
 export { parseSettings } from "./parse.ts";
 export type { Rule } from "./rules.ts";
-export type { ProjectConfig };
+export { projectSchema, userSchema };
 
 export const PROJECT_CONFIG = ".pi/belay.json";
 

@@ -29,7 +29,7 @@ export interface GitOptions extends Partial<Pick<Command, "env" | "input" | "out
 }
 
 /** Runs git and returns its outcome, whatever the exit code. This is the only place where Belay starts git. */
-export function tryGit(
+export async function tryGit(
   cwd: string,
   args: readonly string[],
   { contained, settings = [], env, ...io }: GitOptions = {},

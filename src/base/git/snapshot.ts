@@ -4,7 +4,9 @@ import { BelayError, type Run } from "../system/index.ts";
 import { type GitOptions, git, tryGit } from "./git.ts";
 import type { Store } from "./store.ts";
 
-export interface SnapshotOptions {
+const MAX_NESTING = 4;
+
+interface SnapshotOptions {
   workTree: string;
   /** Runs commands in a sandbox that sees the work tree, and can write `scratch`. */
   contained: Run;
@@ -13,6 +15,8 @@ export interface SnapshotOptions {
   message: string;
   /** Patterns of untracked files to leave out, beside those that git ignores. */
   exclude: string[];
+  /** Takes the files of an untracked repository inside as plain files. Otherwise they are left out. */
+  flatten: boolean;
   /** Where the work tree's Git LFS filter keeps content. */
   lfsFolder: string;
   signal: AbortSignal;
@@ -23,7 +27,7 @@ export interface SnapshotOptions {
  * folder may be the agent's to write, so git reads it only contained, and leaves its index, objects and refs unchanged.
  */
 export async function takeSnapshot(store: Store, options: SnapshotOptions): Promise<string> {
-  const { workTree, contained, scratch, message, exclude, lfsFolder, signal } = options;
+  const { workTree, contained, scratch, message, lfsFolder, signal } = options;
   const base = store.source.head;
   const plain: GitOptions = { contained, signal };
   const places = ["rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects", "HEAD"];
@@ -46,10 +50,9 @@ export async function takeSnapshot(store: Store, options: SnapshotOptions): Prom
   });
   if (copied.exitCode !== 0) throw new BelayError(`The index of ${workTree} cannot be copied: ${copied.stderr.trim()}`);
 
+  const untracked = await listUntracked(options, aside, base);
   await git(workTree, ["add", "--update"], aside);
-  const patterns = exclude.map((pattern) => `--exclude=${pattern}`);
-  const untracked = await tryGit(workTree, ["ls-files", "-z", "--others", "--exclude-standard", ...patterns], aside);
-  await git(workTree, ["update-index", "--add", "--replace", "-z", "--stdin"], { ...aside, input: untracked.stdout });
+  await git(workTree, ["update-index", "--add", "--replace", "-z", "--stdin"], { ...aside, input: untracked });
   const tree = await git(workTree, ["write-tree"], aside);
 
   // History that was rewritten or left behind is not kept: the branch must follow from the base.
@@ -76,4 +79,31 @@ export async function takeSnapshot(store: Store, options: SnapshotOptions): Prom
     closeSync(reader);
   }
   return commit;
+}
+
+/** As bytes, because a file's name need not be text. */
+async function listUntracked(
+  { workTree, exclude, flatten }: SnapshotOptions,
+  aside: GitOptions,
+  anyId: string,
+): Promise<Buffer> {
+  const args = [
+    "ls-files",
+    "-z",
+    "--others",
+    "--exclude-standard",
+    ...exclude.map((pattern) => `--exclude=${pattern}`),
+  ];
+  for (let depth = 0; ; depth++) {
+    const { stdout, exitCode, stderr } = await tryGit(workTree, args, aside);
+    if (exitCode !== 0) throw new BelayError(`git ls-files failed: ${stderr.trim()}`);
+    const repositories = stdout
+      .toString()
+      .split("\0")
+      .filter((path) => path.endsWith("/"));
+    if (!flatten || repositories.length === 0 || depth === MAX_NESTING) return stdout;
+    // git enters a nested repository once the index has a path in it. `add --update` then drops these made-up ones.
+    const input = repositories.map((folder) => `100644 ${anyId}\t${folder}.no-such-file\0`).join("");
+    await tryGit(workTree, ["update-index", "-z", "--index-info"], { ...aside, input });
+  }
 }

@@ -109,7 +109,10 @@ function checkLink(ledger: Ledger, chain: Chain, row: Row): Problem | undefined 
   // The event that belongs here may be whole, and only somewhere else in the stream.
   const moved = ledger
     .rowsOf(row.stream)
-    .some((other) => other.hash !== row.hash && chainHash(chain.hash, { ...other, seq }) === other.hash);
+    .some(
+      (other) =>
+        (other.hash !== row.hash || other.seq !== seq) && chainHash(chain.hash, { ...other, seq }) === other.hash,
+    );
   if (moved) return { kind: "reordered", at, message: "this event was moved" };
   if (row.seq !== seq) return { kind: "removed", at, message: "this event is missing" };
   return { kind: "edited", at, message: `this ${row.type} event was changed` };

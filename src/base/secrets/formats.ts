@@ -26,6 +26,6 @@ export const SECRET_FORMATS: readonly RegExp[] = [
   /(?<keep>\bcurl\b[^\n]{0,500}? (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:)[^\s"'$][^\s"']*/g,
   // A value given to a secret's name. `$NAME` only refers to a secret, so it stays.
   new RegExp(`(?<keep>${SECRET_NAME}["']? ?[=:] ?["'])[^"'$\\n][^"'\\n]{3,}`, "gi"),
-  new RegExp(`(?<keep>${SECRET_NAME}(?:=|: (?=[^\\s]{0,40}\\d)))[^\\s"'$=[(&;][^\\s"'&;]{3,}`, "gi"),
+  new RegExp(`(?<keep>${SECRET_NAME}(?:=|(?::| =) (?=[^\\s]{0,40}\\d)))[^\\s"'$=[(&;][^\\s"'&;]{3,}`, "gi"),
   new RegExp(`(?<keep>--[a-z-]{0,20}${SECRET_NAME} ["']?)[^\\s"'$[-][^\\s"']{3,}`, "gi"),
 ];

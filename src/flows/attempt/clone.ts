@@ -1,3 +1,4 @@
+import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { git, gitList } from "../../base/git/index.ts";
 import { removeTree } from "../../base/system/index.ts";
@@ -50,9 +51,22 @@ export class Clone {
       return await snapshot();
     } catch {
       // The worker may have broken its git folder. Its files are still its work.
-      await removeTree(join(this.folder, ".git"));
-      await this.#bench.store.adopt(this.folder, this.#bench.store.source.head);
-      return snapshot();
+      return this.#withNewGitFolder(snapshot);
+    }
+  }
+
+  async #withNewGitFolder(snapshot: () => Promise<string>): Promise<string> {
+    const { store, folder } = this.#bench;
+    const [own, aside] = [join(this.folder, ".git"), join(folder, `git-${Date.now()}`)];
+    await rename(own, aside);
+    try {
+      await store.adopt(this.folder, store.source.head);
+      return await snapshot();
+    } catch (error) {
+      // So the cause lay elsewhere, such as a full disk, and the worker's own commits must stay.
+      await removeTree(own);
+      await rename(aside, own);
+      throw error;
     }
   }
 }

@@ -137,6 +137,7 @@ export class Workbench implements Bench {
         workTree: places.workspace,
         contained: (command) => runContained(containment, command),
         scratch,
+        flatten: !options.readOnly,
         lfsFolder: join(options.readOnly ? scratch : join(places.workspace, ".git"), "lfs"),
         signal: AbortSignal.timeout(SNAPSHOT_TIMEOUT_MS),
       });
