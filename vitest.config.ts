@@ -7,6 +7,7 @@ export default defineConfig({
     // Most tests wait on real Pi, git and bubblewrap processes.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { requireAssertions: true },
     maxWorkers: "100%",
   },
 });

@@ -1,0 +1,203 @@
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describePlaces } from "../../../src/base/places/index.ts";
+import { createShell, readPinned, writePinned } from "../../../src/features/sandbox/index.ts";
+import { matchesHost } from "../../../src/features/sandbox/proxy.ts";
+import { attendedFolders } from "../../../src/flows/call/folders.ts";
+import { SAMPLE, useMachine, writeFiles } from "../../support/index.ts";
+
+/** A shell with no guard in front of it, as a script would meet it. */
+function useShell(machine, { hosts = [], workspace = machine.project } = {}) {
+  const shell = createShell(describePlaces(attendedFolders(workspace)), { hosts, hideEnvFiles: true });
+  onTestFinished(shell.close);
+  const sh = async (script, { env = {}, approved = [] } = {}) => {
+    const command = { argv: ["bash", "-c", script], cwd: workspace, env: { ...machine.env, ...env } };
+    const { stdout, ...outcome } = await shell.run(command, approved);
+    return { ...outcome, stdout: stdout.toString() };
+  };
+  return Object.assign(sh, { close: shell.close });
+}
+
+async function useServer(...address) {
+  const hits = [];
+  const server = createServer((request, response) => {
+    hits.push(request.url);
+    response.setHeader("content-type", "application/json").end("{}");
+  });
+  await once(server.listen(...address), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { hits, port: server.address().port };
+}
+
+describe("files", () => {
+  test("ordinary work runs, and leaves no trace of the sandbox", async () => {
+    const machine = useMachine();
+    machine.commit(SAMPLE);
+    const sh = useShell(machine);
+    const script =
+      'echo 1 > "$(mktemp)" && echo 2 > new.txt && git add -A && git commit -qm New && git status --porcelain';
+    expect(await sh(script)).toMatchObject({ exitCode: 0, stdout: "", stderr: "" });
+    await sh.close();
+    expect(readdirSync(machine.project).sort()).toEqual([".git", "new.txt", "package.json", "src", "test"]);
+  });
+
+  test("credentials, state, dot-folders and .env files cannot be read, but toolchains can", async () => {
+    const machine = useMachine();
+    machine.commit({ ...SAMPLE, ".env.test": "tracked\n" });
+    const secret = [
+      ".ssh/id",
+      ".cargo/credentials.toml",
+      ".config/gh/hosts.yml",
+      ".history",
+      ".pi/agent/auth.json",
+      ".pi/agent/belay/host.key",
+      "dotfiles/aws/credentials",
+      "project/.env",
+      "project/api/.env.local",
+    ];
+    writeFiles(machine.home, Object.fromEntries(secret.map((path) => [path, "made-up secret\n"])));
+    writeFiles(machine.home, {
+      ".cargo/bin/tool": "tool\n",
+      "docs/a.txt": "doc\n",
+      ".npmrc": "fund=false\n//localhost/:_authToken=made-up secret\n",
+    });
+    symlinkSync("dotfiles/aws", join(machine.home, ".aws"));
+    symlinkSync(".ssh", join(machine.home, "keys"));
+    const sh = useShell(machine);
+    const { stdout } = await sh(
+      `cd; cat ${secret.join(" ")} keys/id .cargo/bin/tool docs/a.txt project/.env.test .npmrc`,
+    );
+    expect(stdout).toBe("tool\ndoc\ntracked\nfund=false\n");
+  });
+
+  test.each([
+    "echo x > ~/docs/a.txt",
+    "echo x > ~/.bashrc",
+    "echo x > ~/.gitconfig",
+    "mkdir -p ~/.pi/agent/extensions",
+    "echo x > .git/hooks/pre-commit",
+    "git config core.fsmonitor x",
+    "mv .git old",
+    "mkdir -p .pi/extensions",
+    "mount -o remount,rw ~/docs",
+  ])("refuses `%s`", async (script) => {
+    const machine = useMachine();
+    machine.commit(SAMPLE);
+    writeFiles(machine.home, { "docs/a.txt": "doc" });
+    const sh = useShell(machine);
+    await sh("true");
+    const state = async () =>
+      (await machine.run("find", [machine.home, "-name", "belay-work", "-prune", "-o", "-printf", "%p %s\n"])).stdout;
+    const before = await state();
+    expect((await sh(script)).exitCode).not.toBe(0);
+    expect(await state()).toBe(before);
+  });
+
+  test("git cannot be sent to another folder for its config", async () => {
+    const machine = useMachine();
+    machine.commit(SAMPLE);
+    expect(await useShell(machine)("echo ../other > .git/commondir")).toMatchObject({ exitCode: 0 });
+    expect(existsSync(join(machine.project, ".git/commondir"))).toBe(false);
+  });
+
+  test("a linked worktree can commit, and cannot change the hooks that it shares", async () => {
+    const machine = useMachine();
+    machine.commit(SAMPLE);
+    machine.git("worktree", "add", "../linked");
+    const sh = useShell(machine, { workspace: join(machine.home, "linked") });
+    expect(await sh("touch a && git add a && git commit -qm A")).toMatchObject({ exitCode: 0 });
+    expect(
+      (await sh("touch ../project/.git/hooks/pre-commit || echo x > .git || touch ../project/b")).exitCode,
+    ).not.toBe(0);
+  });
+
+  test("an approved write outside the workspace works, for that command only", async () => {
+    const machine = useMachine();
+    const sh = useShell(machine);
+    const path = join(machine.home, "notes.txt");
+    expect(await sh("echo 1 > ~/notes.txt", { approved: [{ kind: "write", path }] })).toMatchObject({ exitCode: 0 });
+    expect((await sh("echo 2 > ~/notes.txt")).exitCode).not.toBe(0);
+    expect(readFileSync(path, "utf8")).toBe("1\n");
+  });
+
+  test("a judged path that has since become a link is not followed", async () => {
+    const { home, project } = useMachine();
+    writeFiles(home, { ".ssh/id": "key", "project/folder/id": "mine" });
+    renameSync(join(project, "folder"), join(project, "moved"));
+    symlinkSync("../.ssh", join(project, "folder"));
+    symlinkSync("../.ssh/id", join(project, "file"));
+    for (const path of ["folder/id", "file"].map((name) => join(project, name))) {
+      await expect(readPinned(path)).rejects.toThrow(path);
+      await expect(writePinned(path, "")).rejects.toThrow(path);
+    }
+    expect(readFileSync(join(home, ".ssh/id"), "utf8")).toBe("key");
+  });
+
+  test("a bwrap that the agent planted on PATH is not the one that runs", async () => {
+    const machine = useMachine();
+    mkdirSync(join(machine.project, "bin"));
+    symlinkSync("/bin/false", join(machine.project, "bin/bwrap"));
+    vi.stubEnv("PATH", `${machine.project}/bin:${process.env.PATH}`);
+    const cwd = vi.spyOn(process, "cwd").mockReturnValue(machine.project);
+    onTestFinished(() => cwd.mockRestore());
+    expect(await useShell(machine)("echo real")).toMatchObject({ stdout: "real\n" });
+  });
+});
+
+test("credential variables are removed, and others are kept", async () => {
+  const env = { OPENAI_API_KEY: "made-up", DB: "postgres://a:made-up@db/x", SSH_AUTH_SOCK: "/made-up", COLOUR: "blue" };
+  const { stdout } = await useShell(useMachine())("env; cat /proc/*/environ", { env });
+  expect(stdout).toContain("COLOUR=blue");
+  expect(stdout).not.toContain("made-up");
+});
+
+describe("network", () => {
+  const direct = (port) =>
+    `node -e 'fetch("http://127.0.0.1:${port}/direct").then(() => console.log("reached"), () => console.log("no"))'`;
+  const proxied = (method, path) => `node -e '
+    const show = (response) => { console.log(response.statusCode); process.exit(); };
+    http.request(process.env.HTTP_PROXY, { method: "${method}", path: "${path}" }).on("response", show).on("connect", show).end()'`;
+
+  test("only the user's registry is reached, directly or through the proxy", async () => {
+    const machine = useMachine();
+    const [registry, other] = [await useServer(0, "127.0.0.1"), await useServer(0, "127.0.0.1")];
+    writeFiles(machine.home, { ".npmrc": `registry=http://127.0.0.1:${registry.port}/\n` });
+    writeFiles(machine.project, { ".npmrc": `@x:registry=http://127.0.0.1:${other.port}/\n` });
+    const sh = useShell(machine);
+    const tries = ({ port }) =>
+      [direct(port), proxied("GET", `http://127.0.0.1:${port}/get`), proxied("CONNECT", `127.0.0.1:${port}`)].join(";");
+
+    expect(await sh(`npm ping --silent; ${tries(registry)}`)).toMatchObject({
+      stdout: "reached\n200\n200\n",
+      blocked: undefined,
+    });
+    expect(registry.hits).toEqual([expect.stringContaining("/-/ping"), "/direct", "/get"]);
+    expect(await sh(tries(other))).toMatchObject({
+      stdout: "no\n403\n403\n",
+      blocked: expect.stringContaining(`refused to reach 127.0.0.1:${other.port}`),
+    });
+    expect(other.hits).toEqual([]);
+  });
+
+  test("a socket in the host's temporary folder is out of reach", async () => {
+    const machine = useMachine();
+    const socket = join(machine.root, "service.sock");
+    const { hits } = await useServer(socket);
+    const { exitCode } = await useShell(machine)(
+      `node -e 'http.get({ socketPath: "${socket}" }, () => process.exit())'`,
+    );
+    expect({ exitCode, hits }).toEqual({ exitCode: 1, hits: [] });
+  });
+
+  test.each([
+    ["example.com", "example.com:443", true],
+    ["example.com", "example.com:22", false],
+    ["example.com", "notexample.com:443", false],
+    ["*.example.com", "cdn.example.com:443", true],
+    ["*.example.com", "badexample.com:443", false],
+    ["Example.com:8443", "example.com:8443", true],
+  ])("%s admits %s: %s", (entry, host, expected) => expect(matchesHost(entry, host)).toBe(expected));
+});

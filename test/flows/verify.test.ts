@@ -1,0 +1,55 @@
+import { globSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { useProject } from "../support/attempts.ts";
+import { MENDED, TESTS, writeFiles } from "../support/index.ts";
+
+async function verify(project, ...args) {
+  const { code, stdout, stderr } = await project.belay(["verify", "--json", ...args]);
+  expect(stdout, stderr).not.toBe("");
+  return { code, ...JSON.parse(stdout) };
+}
+
+test("verifies staged, unstaged and untracked work, and writes nothing in the repository", async () => {
+  const project = await useProject([]);
+  expect(await verify(project)).toMatchObject({
+    code: 1,
+    verdict: "failed",
+    reasons: [expect.stringContaining("Nothing changed")],
+  });
+
+  writeFiles(project.project, {
+    "src/price.js": 'export * from "./round.js";\n',
+    "staged.txt": "",
+    "src/round.js": MENDED,
+    ".env": "A=1",
+  });
+  project.git("add", "staged.txt");
+  const state = () =>
+    globSync(["**/*", ".git/**/*"], { cwd: project.project }).map((path) => [
+      path,
+      statSync(join(project.project, path)).ctimeMs,
+    ]);
+  const before = state();
+  const result = await verify(project);
+  expect(result).toMatchObject({
+    code: 0,
+    verdict: "verified",
+    reasons: [],
+    checks: { transition: "failing-to-passing" },
+  });
+  expect(result.files.map(({ path }) => path)).toEqual(["src/price.js", "src/round.js", "staged.txt"]);
+  expect(state()).toEqual(before);
+  project.git("add", "src");
+  expect(result.tree).toBe(project.git("write-tree"));
+  expect(await project.belay(["audit"])).toMatchObject({ code: 0 });
+});
+
+test("/verify shows its result to the person, and to the model with the next message", async () => {
+  const project = await useProject([]);
+  writeFiles(project.project, { "test/price.test.js": TESTS.replace("1.26", "1.25") });
+  const { stderr } = await project.belay(["pi", "-p", "/verify", "What now?"]);
+  const expected = /uncommitted work: needs-review[\s\S]*only thanks to/;
+  expect(stderr).toMatch(expected);
+  expect(project.model.seen("user")).toEqual([expect.stringMatching(expected), "What now?"]);
+});
