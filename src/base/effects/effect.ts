@@ -1,3 +1,5 @@
+import type { Output } from "./text.ts";
+
 export interface Call {
   tool: string;
   input: Record<string, unknown>;
@@ -46,7 +48,7 @@ export interface Discard {
   cwd: string;
   /** Pathspecs, or names of stashes, branches or commits. None means all. */
   targets: string[];
-  /** Patterns that `git clean` spares. */
+  /** Patterns that `git clean` spares, or the commit that a branch is moved to. */
   spared?: string[];
 }
 
@@ -64,14 +66,16 @@ export type Effect =
   | { kind: "run"; program: string }
   | { kind: "tool"; name: string; risk: "none" | "unknown" | "destructive" | "remote" };
 
+export type PathEffect = Extract<Effect, { path: string }>;
+
 /** One program that a call starts, one redirect, or one call of another tool. */
 export interface Step {
   /** The program's bare name and its arguments. Empty for what is not a program. */
   argv: string[];
   /** The launchers that it runs under, each as its whole command: `npx prisma …` for `prisma …`. */
   launchers: string[][];
-  /** Text that the command itself puts on standard input. */
-  input?: string;
+  /** Its standard input, as far as the command spells it out. */
+  input?: Output;
   /** Whether it is known to change nothing, known to change only what its effects say, or neither. */
   nature: "reads" | "changes" | "unknown";
   effects: Effect[];

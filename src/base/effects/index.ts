@@ -4,7 +4,10 @@ import { shellSteps } from "./shell/index.ts";
 import { Unparsed } from "./text.ts";
 import { toolStep } from "./tools.ts";
 
-export type { Action, Call, Delete, Discard, Effect, Step } from "./effect.ts";
+export type { Call, Discard, Effect, PathEffect, Step } from "./effect.ts";
+export { matcher } from "./glob.ts";
+export { FAMILIES, Options } from "./programs/index.ts";
+export { LIMITS, SHOWN } from "./text.ts";
 export { resolveCall } from "./tools.ts";
 export { entriesIn, entryAt } from "./view.ts";
 

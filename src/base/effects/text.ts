@@ -25,4 +25,23 @@ export function words(text = ""): string[] {
 export class Unparsed extends Error {}
 
 /** Past any of these, a call is refused. */
-export const LIMITS = { characters: 1_000_000, depth: 40, steps: 50_000, words: 50_000, entries: 500_000 };
+export const LIMITS = {
+  characters: 1_000_000,
+  depth: 64,
+  commands: 50_000,
+  words: 100_000,
+  wildcards: 6,
+  entries: 500_000,
+};
+
+/** What a command prints. Some of it is costly to work out, and stays unknown unless the reader is `thorough`. */
+export type Output = (thorough: boolean) => string;
+
+export const unknownOutput: Output = () => UNKNOWN;
+
+export function lines(text: string): string[] {
+  return text.split("\n").filter(Boolean);
+}
+
+/** Pi cuts a tool's output off past this much. */
+export const SHOWN = { bytes: 50 * 1024, lines: 2000 };

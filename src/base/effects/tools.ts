@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Places, SHARED_TEMPORARY } from "../places/index.ts";
-import { expandHome, isInside, realPath } from "../system/index.ts";
+import { expandHome, isInside, readText, realPath } from "../system/index.ts";
 import type { Call, Effect, Step } from "./effect.ts";
-import { isKnown, Unparsed } from "./text.ts";
+import { isKnown, SHOWN, Unparsed } from "./text.ts";
 import { entryAt, View } from "./view.ts";
 
 const FILE_TOOLS = new Set(["read", "write", "edit", "grep", "find", "ls"]);
@@ -75,9 +75,10 @@ export function toolStep(places: Places, call: Call): Step {
   return step("reads", { kind: "read", path, how: tool === "read" && showsAll(path, input) ? "whole" : "part" });
 }
 
-/** Pi's read tool stops at 50 KB. */
 function showsAll(path: string, { offset, limit }: Call["input"]): boolean {
-  return Number(offset ?? 1) <= 1 && limit === undefined && (entryAt(path)?.size ?? 0) <= 50 * 1024;
+  const stats = entryAt(path);
+  if (Number(offset ?? 1) > 1 || !stats?.isFile() || stats.size > SHOWN.bytes) return false;
+  return limit === undefined || (readText(path) ?? "").trimEnd().split("\n").length <= Number(limit);
 }
 
 function riskOf(hints: Call["annotations"]): Extract<Effect, { kind: "tool" }>["risk"] {

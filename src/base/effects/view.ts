@@ -1,8 +1,8 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
-import { LIMITS, Unparsed } from "./text.ts";
+import { LIMITS, type Output, Unparsed } from "./text.ts";
 
 const MAX_LINKS = 40;
 
@@ -30,12 +30,25 @@ export class View {
   readonly links = new Map<string, string>();
   /** Folders that the call makes, by host path. */
   readonly folders = new Set<string>();
+  /** Where the call moves things to, by host path. */
+  readonly moved = new Set<string>();
   /** For each word that came from a bare `*`, the folder that it was matched in. */
   readonly starred = new Map<string, string>();
+  /** What can be read from each `<(…)`, by the path that stands for it. */
+  readonly pipes = new Map<string, Output>();
+  /** Whether the call has run `git stash`. */
+  hasStashed = false;
   #listed = 0;
+  #spent = 0;
 
   constructor(places: Places) {
     this.places = places;
+  }
+
+  /** Counts work, in commands, so that no script can keep the guard busy. */
+  spend(commands: number): void {
+    this.#spent += commands;
+    if (this.#spent > LIMITS.commands) throw new Unparsed(`it unfolds into more than ${LIMITS.commands} commands`);
   }
 
   /** The host path that `path` leads to from `cwd`. */
@@ -59,6 +72,15 @@ export class View {
     this.#listed += entries.length + 1;
     if (this.#listed > LIMITS.entries) throw new Unparsed(`it searches more than ${LIMITS.entries} files`);
     return entries;
+  }
+
+  /** The names in a folder on the host, with what the call has moved there and what is mounted in /tmp. */
+  names(folder: string): string[] {
+    const { temporary, workspace } = this.places;
+    const names = this.list(folder).map((entry) => entry.name);
+    for (const path of [...this.moved, ...this.links.keys()]) if (dirname(path) === folder) names.push(basename(path));
+    if (folder === temporary && isInside(workspace, SHARED_TEMPORARY)) names.push(workspace.split("/")[2] ?? "");
+    return [...new Set(names)];
   }
 
   /** A folder under /tmp that holds the workspace is no scratch space: the workspace is mounted in it. */

@@ -27,6 +27,8 @@ export interface Places {
   cache: string;
   /** The workspace's git folders, which lie outside it in a linked worktree or a submodule. */
   gitFolders: string[];
+  /** What Pi sends the model to read, such as its docs and the loaded skills. */
+  readable: string[];
   /** Folders and files with a zone of their own. The deepest one that holds a path decides. */
   areas: ReadonlyMap<string, Zone>;
 }
@@ -63,7 +65,16 @@ export function describePlaces({ workspace, temporary, cache, readable = [], hid
   mark("credential", known.HOME_CREDENTIALS, home);
   mark("credential", known.AGENT_CREDENTIALS, agent);
   mark("state", [stateFolder(), workFolder()]);
-  return { workspace, home, agent, temporary, cache, gitFolders, areas };
+  return {
+    workspace,
+    home,
+    agent,
+    temporary,
+    cache,
+    gitFolders,
+    readable: readable.map((path) => realPath(path)),
+    areas,
+  };
 }
 
 /** The zone of an absolute path whose links have been followed. */
@@ -100,8 +111,8 @@ export function isEnvFile(path: string): boolean {
 
 /** Whether a path, at any depth, holds an agent's settings or tells git what to run. The agent never changes these. */
 export function isSetting(places: Places, path: string): boolean {
-  const { workspace, temporary, cache, agent } = places;
-  if (isInside(path, temporary) || isInside(path, cache)) return false;
+  const { workspace, agent } = places;
+  if (zoneOf(places, path) === "temporary") return false;
   if (settingsOf(places).some((setting) => isInside(path, setting))) return true;
   // The workspace itself may lie in an agent's folder, as a worker's clone does.
   const own = isInside(path, workspace) && !isInside(agent, workspace);

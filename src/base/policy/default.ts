@@ -1,16 +1,13 @@
 import { dirname } from "node:path";
-import type { Effect } from "../effects/index.ts";
+import type { Effect, PathEffect } from "../effects/index.ts";
 import { isSetting, type Places, zoneOf } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
 import type { Facts } from "./judgement.ts";
 import type { RuleName } from "./rules.ts";
 
-type PathEffect = Extract<Effect, { path: string }>;
-
 const SYSTEM_FOLDER =
   /^\/(bin|sbin|boot|dev|etc|lib\w*|proc|sys|usr(\/local)?(\/(s?bin|lib\w*|share|include))?|var(\/(lib|log))?|opt|srv|root|mnt|media|run|nix|snap|home(\/[^/]+)?|Users(\/[^/]+)?|System|Library|Applications)$/;
 const DISK = /^\/dev\/([shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper\/|loop\d|k?mem$)/;
-const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?$/;
 /** Without these, a git folder is no longer a repository. */
 const GIT_CORE = ["", "/objects", "/objects/pack", "/refs", "/refs/heads", "/HEAD", "/packed-refs"];
 /** Shells other than bash, whose commands Belay cannot parse. */
@@ -28,9 +25,7 @@ export function ruleFor(effect: Effect, places: Places, facts: Facts, hosts: rea
       if (!isWritable(places, effect.cwd)) return "write-outside";
       return facts.losses.has(effect) ? "lose-work" : undefined;
     case "network":
-      return LOOPBACK.test(effect.host) || hosts.some((host) => hostMatches(host, effect.host))
-        ? undefined
-        : "new-host";
+      return hosts.some((host) => hostMatches(host, effect.host)) ? undefined : "new-host";
     case "action":
       return effect.action;
     case "unresolved":
@@ -84,7 +79,7 @@ function wipes(effect: Exclude<PathEffect, { kind: "read" }>, places: Places): b
   return isVital(path) || (effect.empties !== undefined && isVital(effect.empties));
 }
 
-export function isWritable(places: Places, path: string): boolean {
+function isWritable(places: Places, path: string): boolean {
   const zone = zoneOf(places, path);
   return zone === "workspace" || zone === "temporary";
 }

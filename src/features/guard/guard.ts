@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import type { Config } from "../../base/config/index.ts";
-import { type Call, type Effect, entryAt, stepsOf } from "../../base/effects/index.ts";
-import { isEnvFile, type Places, zoneOf } from "../../base/places/index.ts";
-import { decide, type Judgement } from "../../base/policy/index.ts";
+import { type Call, entryAt, resolveCall, type Step, stepsOf } from "../../base/effects/index.ts";
+import { type Places, zoneOf } from "../../base/places/index.ts";
+import { compileRules, decide, isDiscussion, type Judgement, type Objection } from "../../base/policy/index.ts";
+import { gatherFacts } from "./facts.ts";
+import { Memory } from "./memory.ts";
 import { Repository } from "./repository.ts";
 
 export interface GuardOptions {
@@ -30,48 +33,88 @@ export interface Guard {
   filterSearch(call: Call, text: string): Promise<string>;
 }
 
-export function createGuard({ places, config, granted = () => false, disposable, hosts = [] }: GuardOptions): Guard {
-  const made = new Set<string>();
-  const refused = new Set<string>();
-  const repository = new Repository(places);
-  async function lossOf(effect: Effect): Promise<string[]> {
-    if (disposable) return [];
-    const path = effect.kind === "delete" || (effect.kind === "write" && effect.how === "replace") ? effect.path : "";
-    if (effect.kind !== "discard" && !(path && entryAt(path) && zoneOf(places, path) === "workspace")) return [];
-    if (places.gitFolders.length === 0) return path && !made.has(path) ? [path] : [];
-    const changes = await repository.changes(
-      places.workspace,
-      effect.kind === "discard" ? effect.targets : [path],
-      !!path,
+/** Throws if one of the user's rules fails its own examples. */
+export function createGuard({
+  places,
+  config,
+  granted = () => false,
+  disposable = false,
+  hosts = [],
+}: GuardOptions): Guard {
+  const memory = new Memory(places.workspace);
+  const workspace = { places, memory, repository: new Repository(places) };
+  const fixed = {
+    places,
+    granted,
+    rules: compileRules(places, config.rules),
+    hosts: [...hosts, ...config.network.allow],
+  };
+  let declined: Objection[] = [];
+  let isDiscussing = false;
+
+  async function judgeSteps(tool: string, steps: Step[], profile: Config["profile"]): Promise<Judgement> {
+    const facts = await gatherFacts(
+      workspace,
+      steps.flatMap((step) => step.effects),
+      disposable,
     );
-    return changes.map((change) => change.path).filter((changed) => !made.has(changed));
+    return decide(steps, { ...fixed, tool, profile, facts, declined, isDiscussing });
   }
+
   return {
-    async judge(call) {
-      const steps = stepsOf(places, call);
-      const facts = { losses: new Map<Effect, string[]>(), secrets: new Set<string>() };
-      for (const effect of steps.flatMap((step) => step.effects)) {
-        const lost = await lossOf(effect);
-        if (lost.length > 0) facts.losses.set(effect, lost);
-        if (effect.kind === "read" && isEnvFile(effect.path)) facts.secrets.add(effect.path);
-      }
-      const judgement = decide(steps, { places, config, facts, granted, hosts: [...hosts, ...config.network.allow] });
-      return judgement.objections.some(({ key }) => refused.has(key)) ? { ...judgement, verdict: "deny" } : judgement;
-    },
-    starting(_call, { effects }) {
-      for (const effect of effects) if (effect.kind === "write" && !entryAt(effect.path)) made.add(effect.path);
-    },
-    ran() {},
+    judge: (call) => judgeSteps(call.tool, stepsOf(places, call), config.profile),
+    starting: (_call, { effects, readOnly }) => memory.starting(effects, readOnly),
+    ran: (_call, { effects, readOnly }, failed) => memory.ran(effects, readOnly, failed),
     declined({ objections }) {
-      for (const { key } of objections) refused.add(key);
+      declined.push(...objections.filter(({ verdict }) => verdict === "ask"));
     },
-    heard: () => refused.clear(),
-    confirmed() {},
-    filterSearch: async (_call, text) => text.replace(/^(.*\/)?\.env[^/]*?[:-]\d+[:-] .*\n?/gm, ""),
+    heard(message) {
+      declined = [];
+      isDiscussing = config.profile === "strict" && isDiscussion(message);
+    },
+    confirmed() {
+      isDiscussing = false;
+    },
+    async filterSearch(call, text) {
+      const root = resolveCall(places, call).input.path;
+      // A search of one file was judged as a read of it.
+      if (typeof root !== "string" || !entryAt(root)?.isDirectory()) return text;
+      return filterLines(text, async (name) => {
+        const step: Step = {
+          argv: [],
+          launchers: [],
+          nature: "reads",
+          effects: [{ kind: "read", path: join(root, name), how: "part" }],
+        };
+        const { objections } = await judgeSteps("", [step], "default");
+        // The person may have just agreed to the search of a private folder.
+        const isAgreed = (rule: string): boolean => rule === "read-private" && zoneOf(places, root) === "private";
+        return objections.some(({ rule }) => !isAgreed(rule));
+      });
+    },
   };
 }
 
-/** For the model: what was refused, why, and what to do instead. */
-export function refusalText({ reason, objections }: Judgement, _config: Config): string {
-  return `Belay refused this call. ${reason}\n${objections[0]?.advice ?? ""}`.trimEnd();
+/** Pi prints `name:1: text` or `name-1- text`. A name may itself hold such a mark, so each reading is tried. */
+async function filterLines(text: string, isHidden: (name: string) => Promise<boolean>): Promise<string> {
+  const hidden = new Map<string, boolean>();
+  const kept: string[] = [];
+  const lines = text.split("\n");
+  for (const line of lines) {
+    const names = [...line.matchAll(/:\d+: |-\d+- /g)].map(({ index }) => line.slice(0, index));
+    for (const name of names) if (!hidden.has(name)) hidden.set(name, await isHidden(name));
+    if (!names.some((name) => hidden.get(name))) kept.push(line);
+  }
+  return kept.length === lines.length ? text : [...kept, "[Belay left out the lines of private files.]"].join("\n");
+}
+
+/** For the model: what was refused, why, and what to do instead. It never names a rule, so strict's stay unseen. */
+export function refusalText({ verdict, reason, objections: [first, ...others] }: Judgement, config: Config): string {
+  const also = config.profile === "strict" ? undefined : others.find((other) => other.rule !== first?.rule);
+  const lines = [
+    `Belay ${verdict === "hold" ? "held" : "refused"} this call. ${reason}`,
+    also?.reason.replace("This would", "It would also"),
+    first?.advice,
+  ];
+  return lines.filter(Boolean).join("\n");
 }

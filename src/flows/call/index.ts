@@ -1,6 +1,7 @@
 import type { admitCall as admit } from "./call.ts";
 
 export type { CallRequest, Permit } from "./call.ts";
+export { attendedFolders } from "./folders.ts";
 export { Session } from "./session.ts";
 export { summarise } from "./summary.ts";
 

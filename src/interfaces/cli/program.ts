@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { packageRoot } from "../../base/system/index.ts";
+import { declareCheck } from "./check.ts";
 import { declareEvidence } from "./evidence.ts";
 import { declareRun } from "./run.ts";
 import { addUndo } from "./undo.ts";
@@ -15,6 +16,7 @@ function createProgram(): Command {
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
   program.command("pi [args...]").description("start Pi with Belay certain to be loaded; arguments pass through");
+  declareCheck(program);
   declareRun(program);
   declareEvidence(program);
   addUndo(program);

@@ -1,38 +1,49 @@
-import { forEachChild, parse, type SyntaxNode } from "unbash";
 import type { Places } from "../../places/index.ts";
-import { expandHome } from "../../system/index.ts";
-import type { Effect, Step } from "../effect.ts";
-import { Unparsed } from "../text.ts";
+import { isInside } from "../../system/index.ts";
+import type { Delete, Effect, Step } from "../effect.ts";
+import { isKnown, Unparsed, unknownOutput } from "../text.ts";
 import { View } from "../view.ts";
+import { initialState } from "./state.ts";
+import { Walker } from "./walker.ts";
 
+/** The steps of a bash command, in a fresh shell. */
 export function shellSteps(places: Places, cwd: string, command: string): Step[] {
-  const view = new View(places);
-  const steps: Step[] = [];
-  const at = (path: string, follow = true): string => view.locate(cwd, expandHome(path, places.home), follow);
-  const effectsOf = ([program, ...args]: string[]): Effect[] => {
-    const operands = args.filter((arg) => !arg.startsWith("-"));
-    if (program === "rm") return operands.map((path) => ({ kind: "delete", path: at(path, false), recursive: true }));
-    if (program === "cat") return operands.map((path) => ({ kind: "read", path: at(path), how: "whole" }));
-    if (program !== "git") return [];
-    if (args[0] === "push") return [{ kind: "push", cwd, args: args.slice(1) }];
-    if (args.includes("--hard")) return [{ kind: "discard", what: "changes", cwd, targets: [] }];
-    if (args[0] === "clean") return [{ kind: "discard", what: "untracked", cwd, targets: ["."] }];
-    return args[0] === "checkout" ? [{ kind: "discard", what: "edits", cwd, targets: operands.slice(1) }] : [];
-  };
-  const visit = (node: SyntaxNode): void => {
-    if (node.type === "Script" && node.errors?.length) throw new Unparsed(node.errors[0]?.message);
-    if (node.type === "Redirect" && /^&?>>?$/.test(node.operator) && node.target && node.target.value !== "/dev/null") {
-      const how = node.operator.endsWith(">>") ? "edit" : "replace";
-      const effects: Effect[] = [{ kind: "write", path: at(node.target.value), how }];
-      steps.push({ argv: [], launchers: [], nature: "changes", effects });
+  if (!isKnown(command)) throw new Unparsed("it holds a NUL character");
+  const walker = new Walker(new View(places));
+  walker.script(command, initialState(cwd, places.home), { input: unknownOutput, printed: [], isShown: true });
+  settleRewrites(walker.steps);
+  settleMoves(walker.steps);
+  return walker.steps;
+}
+
+/** `sed … file > draft && mv draft file` is an edit, as `sed -i` is. */
+function settleRewrites(steps: Step[]): void {
+  const read = new Set<string>();
+  const written = new Set<string>();
+  for (const { effects } of steps) {
+    for (const effect of effects) {
+      if (effect.kind === "read" && effect.how !== "name") read.add(effect.path);
+      if (effect.kind !== "write") continue;
+      const isDraft = (other: Effect): boolean =>
+        other.kind === "delete" && other.movedTo === effect.path && written.has(other.path);
+      if (read.has(effect.path) && effects.length <= 3 && effects.some(isDraft)) effect.how = "edit";
+      written.add(effect.path);
     }
-    if (node.type === "Command" && node.name) {
-      const argv = [node.name.value, ...node.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))];
-      const nature = ["cat", "ls", "echo"].includes(node.name.value) ? "reads" : "unknown";
-      steps.push({ argv, launchers: [], nature, effects: effectsOf(argv) });
+  }
+}
+
+/** What is moved, and then deleted or replaced where it landed, is simply deleted. */
+function settleMoves(steps: Step[]): void {
+  const moves = new Set<Delete>();
+  for (const effect of steps.flatMap((step) => step.effects)) {
+    if (effect.kind !== "delete" && (effect.kind !== "write" || effect.how !== "replace")) continue;
+    const onward = effect.kind === "delete" ? effect.movedTo : undefined;
+    for (const move of moves) {
+      const landed = move.movedTo;
+      if (landed === undefined) moves.delete(move);
+      else if (isInside(landed, effect.path)) move.movedTo = onward && onward + landed.slice(effect.path.length);
+      else if (isInside(effect.path, landed) && !onward) move.movedTo = undefined;
     }
-    forEachChild(node, visit);
-  };
-  visit(parse(command));
-  return steps;
+    if (effect.kind === "delete" && onward) moves.add(effect);
+  }
 }

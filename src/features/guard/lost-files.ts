@@ -1,0 +1,100 @@
+import { type Discard, entriesIn, entryAt, matcher } from "../../base/effects/index.ts";
+import type { Places } from "../../base/places/index.ts";
+import { isInside } from "../../base/system/index.ts";
+import type { Memory } from "./memory.ts";
+import { buildFolderOf, isCacheEntry, isIgnoredOutput, isInCache } from "./rebuildable.ts";
+import type { Change, Repository } from "./repository.ts";
+
+export interface Workspace {
+  places: Places;
+  memory: Memory;
+  repository: Repository;
+}
+
+/** A folder with more files at risk than this is named in their place. */
+const MAX_NAMED = 100;
+const MAX_PATHSPECS = 200;
+
+/** Leftovers in a git folder that git makes again. */
+const GIT_SCRATCH = /\.lock$|\/(FETCH_HEAD|ORIG_HEAD|COMMIT_EDITMSG|gc\.log|info\/exclude)$/;
+
+/** For each path that would be deleted or replaced, the work under it that exists nowhere else. */
+export async function lostFiles(workspace: Workspace, paths: string[]): Promise<Map<string, string[]>> {
+  const { places, repository } = workspace;
+  const lost = new Map<string, string[]>();
+  const unsettled = new Set<string>();
+  for (const path of paths) {
+    if (places.gitFolders.some((folder) => isInside(path, folder)))
+      lost.set(path, GIT_SCRATCH.test(path) ? [] : [path]);
+    else if (isInCache(places.workspace, path) || foreignFiles(workspace, path, 0).length === 0) continue;
+    else if (places.gitFolders.length > 0 && !repository.nestedRoot(path)) unsettled.add(path);
+    else if (!buildFolderOf(places.workspace, path)) lost.set(path, foreignFiles(workspace, path));
+  }
+  if (unsettled.size === 0) return lost;
+
+  // Asked about a whole build folder, git names just the folder if it tracks nothing there.
+  const wide = [...unsettled].map((path) => `:(literal)${buildFolderOf(places.workspace, path) ?? path}`);
+  const changes = await repository.changes(places.workspace, wide.length > MAX_PATHSPECS ? [] : wide, true);
+  const submodules = repository
+    .submodules()
+    .map((path): Change => ({ path, state: "untracked", staged: false, edited: true }));
+  for (const path of unsettled) {
+    const near = [...changes, ...submodules].filter(
+      (change) => isInside(change.path, path) || isInside(path, change.path),
+    );
+    lost.set(
+      path,
+      near.flatMap((change) => lostIn(workspace, change, isInside(path, change.path) ? path : change.path)),
+    );
+  }
+  return lost;
+}
+
+/** The work that `git reset --hard`, `git checkout`, `git clean` or their kin would lose. */
+export async function discardedFiles(
+  workspace: Workspace,
+  { what, cwd, targets, spared = [] }: Discard,
+): Promise<string[]> {
+  const changes = await workspace.repository.changes(cwd, targets, what === "ignored");
+  const state = what === "edits" || what === "changes" ? "tracked" : what;
+  return changes.flatMap((change) => {
+    if (change.state !== state || spared.some((pattern) => spares(pattern, change.path, cwd))) return [];
+    // Going back to the index keeps what is staged.
+    if (what === "edits" && (!change.edited || workspace.memory.changedSince(change.path, change.indexed))) return [];
+    return lostIn(workspace, change, change.path).filter(
+      (path) => !spared.some((pattern) => pattern !== "*/" && spares(pattern, path, cwd)),
+    );
+  });
+}
+
+function spares(pattern: string, path: string, cwd: string): boolean {
+  if (pattern.endsWith("/") && !entryAt(path)?.isDirectory()) return false;
+  const matches = matcher(pattern.replace(/^\/|\/$/g, ""));
+  const name = path.slice(cwd.length + 1);
+  return matches(name) || name.split("/").some(matches);
+}
+
+/** What is lost of `path`, which is the changed file or folder, or lies in it. */
+function lostIn(workspace: Workspace, change: Change, path: string): string[] {
+  const root = workspace.places.workspace;
+  if (isInCache(root, path)) return [];
+  if (change.state === "tracked") {
+    return (change.staged || change.edited) && !workspace.memory.changedSince(path, change.committed) ? [path] : [];
+  }
+  const isOutput =
+    change.state === "ignored" ? isIgnoredOutput(root, change.path) : buildFolderOf(root, change.path) === change.path;
+  return isOutput ? [] : foreignFiles(workspace, path);
+}
+
+/** The files at or under a path that are not caches and that this session did not make. */
+export function foreignFiles({ memory }: Workspace, top: string, maxNamed = MAX_NAMED): string[] {
+  const found: string[] = [];
+  for (const pending = [top]; pending.length > 0; ) {
+    const path = pending.pop() as string;
+    const stats = entryAt(path);
+    if (!stats || isCacheEntry(path, stats.isDirectory())) continue;
+    if (stats.isDirectory()) for (const { name } of entriesIn(path)) pending.push(`${path}/${name}`);
+    else if (!memory.made(path, stats) && found.push(path) > maxNamed) return [top];
+  }
+  return found.sort();
+}

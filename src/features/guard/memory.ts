@@ -1,0 +1,148 @@
+import { createHash } from "node:crypto";
+import { readFileSync, type Stats } from "node:fs";
+import { dirname } from "node:path";
+import { type Effect, entryAt, SHOWN } from "../../base/effects/index.ts";
+import { isInside } from "../../base/system/index.ts";
+
+const MAX_HASHED_BYTES = 2_000_000;
+
+/** What is known of a file since someone other than the agent last changed it. */
+interface Trail {
+  /** How the file looked when the agent left it. */
+  stamp: string;
+  isNew: boolean;
+  /** The model has seen all of it. */
+  isSeen: boolean;
+  /** Git's ids for the contents that it has had. Every change after one of them is the agent's. */
+  versions: Set<string>;
+}
+
+interface Span {
+  start: number;
+  end: number;
+  /** Git brings back the person's files as new ones, so their birth time says nothing. */
+  ranGit: boolean;
+}
+
+/** What this session has made, changed and read in the workspace. */
+export class Memory {
+  readonly startedAt = Date.now();
+  readonly #workspace: string;
+  readonly #trails = new Map<string, Trail>();
+  /** When calls that may change things were running. */
+  readonly #spans: Span[] = [];
+
+  constructor(workspace: string) {
+    this.#workspace = workspace;
+  }
+
+  starting(effects: Effect[], readOnly: boolean): void {
+    // While another call runs, a change may be its doing.
+    if (!this.#spans.some(isOpen)) {
+      for (const path of this.#touchedBy(effects)) if (!this.#current(path)) this.#trails.delete(path);
+    }
+    for (const effect of effects) {
+      if (effect.kind === "write" || (effect.kind === "read" && effect.how !== "name"))
+        this.#note(effect.path, effect.kind === "write");
+      if (effect.kind === "delete" && effect.movedTo && !this.made(effect.path)) {
+        this.#trails.set(effect.movedTo, { stamp: "", isNew: false, isSeen: false, versions: new Set() });
+      }
+    }
+    const ranGit = effects.some((effect) => effect.kind === "run" && effect.program === "git");
+    if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, ranGit });
+  }
+
+  ran(effects: Effect[], readOnly: boolean, failed: boolean): void {
+    // Calls may end in any order, but together their spans cover the same time.
+    const span = readOnly ? undefined : this.#spans.find(isOpen);
+    if (span) span.end = Date.now() + 1;
+    for (const path of readOnly ? [] : this.#touchedBy(effects)) {
+      const trail = this.#trails.get(path);
+      if (trail) trail.stamp = stampOf(entryAt(path));
+    }
+    for (const effect of failed ? [] : effects) {
+      const trail = "path" in effect ? this.#trails.get(effect.path) : undefined;
+      if (trail && effect.kind === "write" && effect.how === "replace") trail.isSeen = true;
+      if (trail && effect.kind === "read" && effect.how === "whole") trail.isSeen ||= fitsOutput(effect.path);
+    }
+  }
+
+  /** Whether this session made the file, and nobody else has changed it. */
+  made(path: string, stats = entryAt(path)): boolean {
+    if (this.#trails.has(path)) return this.#current(path, stats)?.isNew ?? false;
+    const spanAt = (time: number): Span | undefined =>
+      this.#spans.findLast(({ start, end }) => start <= time && time <= end);
+    const birth = stats && spanAt(stats.ctimeMs) && spanAt(stats.birthtimeMs);
+    return birth !== undefined && (!birth.ranGit || this.#isInNewFolder(path));
+  }
+
+  /** Whether every change to the file since git stored `blob` for it is the agent's. */
+  changedSince(path: string, blob: string | undefined): boolean {
+    const trail = this.#current(path);
+    if (trail) return trail.isNew || trail.versions.has(blob ?? "");
+    // Git writes an id of zeros for a file that it did not have.
+    return /^0+$/.test(blob ?? "") && this.made(path);
+  }
+
+  hasSeen(path: string): boolean {
+    return this.#current(path)?.isSeen ?? false;
+  }
+
+  #current(path: string, stats = entryAt(path)): Trail | undefined {
+    const trail = this.#trails.get(path);
+    return trail?.stamp === stampOf(stats) ? trail : undefined;
+  }
+
+  #note(path: string, isWritten: boolean): void {
+    let trail = this.#trails.get(path);
+    if (!isInside(path, this.#workspace) || (trail && !isWritten)) return;
+    const stats = entryAt(path);
+    if (stats ? stats.isDirectory() : !isWritten) return;
+    if (!trail || !stats) {
+      trail = { stamp: stampOf(stats), isNew: !stats || this.made(path, stats), isSeen: false, versions: new Set() };
+      this.#trails.set(path, trail);
+    }
+    const content = trail.isNew ? undefined : contentOf(path, MAX_HASHED_BYTES);
+    if (content)
+      trail.versions.add(createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex"));
+  }
+
+  /** The remembered files that a call may touch. A program that Belay does not know may touch any. */
+  #touchedBy(effects: Effect[]): string[] {
+    if (effects.some((effect) => !("path" in effect))) return [...this.#trails.keys()];
+    return effects.flatMap((effect) => ("path" in effect && this.#trails.has(effect.path) ? effect.path : []));
+  }
+
+  #isInNewFolder(path: string): boolean {
+    for (let folder = dirname(path); folder.length > this.#workspace.length; folder = dirname(folder)) {
+      if (this.#trails.get(folder)?.isNew) return true;
+    }
+    return false;
+  }
+}
+
+function isOpen(span: Span): boolean {
+  return span.end === Number.POSITIVE_INFINITY;
+}
+
+function stampOf(stats: Stats | undefined): string {
+  if (!stats) return "missing";
+  return stats.isDirectory() ? "folder" : `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+}
+
+function contentOf(path: string, maxBytes: number): Buffer | undefined {
+  const stats = entryAt(path);
+  try {
+    return stats?.isFile() && stats.size <= maxBytes ? readFileSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function fitsOutput(path: string): boolean {
+  const content = contentOf(path, SHOWN.bytes);
+  return (
+    content !== undefined &&
+    (content.length < SHOWN.lines || content.toString("latin1").split("\n").length <= SHOWN.lines)
+  );
+}
