@@ -52,8 +52,9 @@ async function whileModelAnswers(checkpoints, { untilIdle = false } = {}) {
 
 /** One changing call. Gives the time for which it was held up. */
 async function call(checkpoints, file, paths) {
-  let change;
-  const ms = await timed(async () => (change = await checkpoints.before({ paths, doomed: [] })));
+  const start = performance.now();
+  const change = await checkpoints.before({ paths, doomed: [] });
+  const ms = performance.now() - start;
   appendFileSync(pathOf(file), "// the agent\n");
   return ms + (await timed(change.done));
 }

@@ -12,7 +12,7 @@ import { onDisk, type RawPath } from "./paths.ts";
 
 /** Contents up to this size are rows of the database. Larger ones are files, copied off the main thread. */
 const ROW_BYTES = 256 * 1024;
-const BATCH = { rows: 200, bytes: 1024 * 1024 };
+const BATCH = { rows: 1000, bytes: 1024 * 1024 };
 const CHUNK_BYTES = 1024 * 1024;
 const SAMPLE_BYTES = 64 * 1024;
 /** Starts the id of a file that is kept by a hard link. */
