@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { isInGit } from "./caches.ts";
-import type { Entry } from "./entry.ts";
+import { type Entry, UNREADABLE } from "./entry.ts";
 import { stagedState } from "./git-index.ts";
 import { indexOf, refsOf, roleOf } from "./git-state.ts";
 import type { RawPath } from "./paths.ts";
@@ -55,6 +55,8 @@ export function changesBetween(before: View, after: View, ownGit: RawPath | unde
 
   const compare = (item: Item): void => {
     const change = { item, before: valueAt(before, item), after: valueAt(after, item) };
+    // What a call has put out of sight, in a folder that can no longer be read, it may have changed first.
+    if (item.kind === "file" && change.before && change.after === undefined) change.after = UNREADABLE;
     if (change.before === undefined || change.after === undefined || isSame(change.before, change.after)) return;
     if (isPlaceholder(item.path, before, after)) return;
     if (matters(change as Change)) changes.set(item.path, change as Change);

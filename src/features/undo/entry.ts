@@ -5,7 +5,8 @@ export type Entry =
   | { kind: "file"; mode: number; id: string; stamp: string }
   | { kind: "folder"; mode: number; id: string }
   | { kind: "link"; target: RawPath }
-  | { kind: "unsaved"; why: "large" | "unreadable"; stamp: string }
+  | { kind: "unsaved"; why: "large"; stamp: string }
+  | { kind: "unsaved"; why: "unreadable" }
   /** A cache, a socket or Belay's own state: not work, so undo neither restores nor removes it. */
   | { kind: "skipped" };
 
@@ -13,3 +14,5 @@ export type Listing = ReadonlyMap<RawPath, Entry>;
 
 /** Some paths, each with all that is under it. Null is a path where nothing was. Earlier roots were read first. */
 export type Snapshot = [root: RawPath, entry: Entry | null][];
+
+export const UNREADABLE: Entry = { kind: "unsaved", why: "unreadable" };

@@ -13,6 +13,8 @@ import { ancestorsOf, createViewer, type View } from "./view.ts";
 export interface Plan {
   /** The checkpoints to revert, oldest first. */
   checkpoints: Checkpoint[];
+  /** What each of them changed. */
+  spans: Span[];
   steps: Step[];
   now: Snapshot;
 }
@@ -92,7 +94,7 @@ export class History {
     );
     const shared = new Set(this.changesOf(rivals).map(({ item }) => item.path));
     const ownGit = checkpoints[0]?.git;
-    return { checkpoints, now: snapshot, steps: planSteps({ spans, now, shared, ownGit }) };
+    return { checkpoints, spans, now: snapshot, steps: planSteps({ spans, now, shared, ownGit }) };
   }
 
   async snapshot(roots: readonly RawPath[]): Promise<Snapshot> {

@@ -5,6 +5,7 @@ import type { Checkpoint } from "./store.ts";
 
 const SHOWN_LINES = 15;
 
+export const KEEP = "Keep them as they are";
 export const NO_CHECKPOINTS = "No checkpoints: the agent has changed nothing in this workspace.";
 
 export interface UndoResult {
@@ -35,6 +36,8 @@ export function mainQuestion(checkpoints: readonly Checkpoint[], lines: Line[], 
 export function doubtQuestion(lines: Line[]): Question {
   return {
     title: "Overwrite these too?",
+    // A dialog starts on its first choice, and the person has just pressed Enter once.
+    choices: [KEEP, "Overwrite them"],
     details: ["These may hold work that is not the agent's:", ...formatLines(lines, SHOWN_LINES)],
   };
 }
@@ -44,7 +47,10 @@ export function formatResult(
   { outcome, checkpoint, undoneBy, restored, kept, failed }: UndoResult,
   command: string,
 ): string {
-  if (outcome === "nothing") return `There is nothing to undo. \`${command} --list\` shows the checkpoints.`;
+  if (outcome === "nothing") {
+    const cause = checkpoint ? `: it is already as it was before ${checkpoint}` : "";
+    return `There is nothing to undo${cause}. \`${command} --list\` shows the checkpoints.`;
+  }
   if (outcome === "declined") return "Nothing was changed.";
   if (outcome === "unanswered") return "Nothing was changed: there is nobody to ask. Run `belay undo` in a terminal.";
   if (outcome === "drifted") return "Nothing was changed: the files changed while you were asked. Try again.";

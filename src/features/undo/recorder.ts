@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import type { Ledger } from "../../base/ledger/index.ts";
-import { explain, isInside, realPath } from "../../base/system/index.ts";
+import { BelayError, explain, isInside, realPath } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
 import { trackedFolders } from "./caches.ts";
 import type { Entry, Snapshot } from "./entry.ts";
@@ -108,6 +108,7 @@ export class Recorder {
     this.#open = undefined;
     try {
       const after = await this.#snapshot(checkpoint.before.map(([root]) => root));
+      if (after.length < checkpoint.before.length) throw new BelayError("It left too many files to look at.");
       this.#store.save({ ...checkpoint, after, ended: Date.now() });
     } catch (error) {
       this.#options.notify(`Undo could not record what the last call changed, so it will ask: ${explain(error)}`);

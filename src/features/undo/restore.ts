@@ -74,7 +74,7 @@ async function create(path: RawPath, target: Entry | null, contents: Contents): 
   await inFolder(path, (name) => {
     const stats = statsAt(name);
     if (!stats) fs.mkdirSync(onDisk(name), 0o700);
-    else if (stats.isDirectory() && !(stats.mode & 0o400)) fs.chmodSync(onDisk(name), stats.mode | 0o700);
+    else if (stats.isDirectory() && (stats.mode & 0o500) !== 0o500) fs.chmodSync(onDisk(name), stats.mode | 0o700);
   });
 }
 

@@ -2,7 +2,7 @@ import { fstatSync, lstatSync, readdirSync, readlinkSync, type Stats } from "nod
 import { join } from "node:path";
 import { BelayError, errorCode, stateFolder, workFolder } from "../../base/system/index.ts";
 import { isCache } from "./caches.ts";
-import type { Entry } from "./entry.ts";
+import { type Entry, UNREADABLE } from "./entry.ts";
 import type { Limits } from "./limits.ts";
 import { Pace } from "./pace.ts";
 import { fromRaw, onDisk, openDirect, type RawPath, toRaw } from "./paths.ts";
@@ -115,7 +115,7 @@ export class Tree {
     if (this.#nodes.add(node).size > entries) {
       throw new TooManyFiles(`${fromRaw(this.#root.path)} holds more than ${entries.toLocaleString("en")} files`);
     }
-    if (stats === "unreadable") return this.#become(node, "", { kind: "unsaved", why: stats, stamp: "" });
+    if (stats === "unreadable") return this.#become(node, "", UNREADABLE);
     const stamp = stampOf(stats);
     const same = stamp !== "" && stamp === node.stamp;
     if (same && !(node.folder && thorough())) return;
@@ -130,7 +130,7 @@ export class Tree {
     const same = stamp !== "" && stamp === node.stamp;
     if (!same) this.#watch.add(node, node.path, stats.dev);
     const names = same ? [] : namesIn(node.path);
-    if (!names) return this.#become(node, stamp, { kind: "unsaved", why: "unreadable", stamp });
+    if (!names) return this.#become(node, stamp, UNREADABLE);
     if (!node.folder) {
       // A folder that has held work stays work, even if a command drops a cache's mark into it.
       const work = node.entry?.kind === "folder" || (node === this.#root && this.#options.lasting);
@@ -188,7 +188,7 @@ export class Tree {
     const { contents } = this.#store;
     using file = attempt(() => openDirect(node.path));
     const stats = file && fstatSync(file.fd);
-    if (!file || !stats?.isFile()) return { kind: "unsaved", why: "unreadable", stamp: node.stamp };
+    if (!file || !stats?.isFile()) return UNREADABLE;
     node.stamp = stampOf(stats);
     let id = fits ? await contents.putFile(file.fd, stats.size, this.#options.signal) : undefined;
     if (!id && PACK.test(node.path)) id = contents.putLink(node.path, file.fd);
@@ -230,12 +230,13 @@ function statsOf(path: RawPath): Stats | "unreadable" | undefined {
 }
 
 function namesIn(path: RawPath): RawPath[] | undefined {
-  return attempt(() => readdirSync(onDisk(path), "latin1"));
+  // By way of ".", so that a folder which can be listed but not entered counts as unreadable too.
+  return attempt(() => readdirSync(onDisk(`${path}/.`), "latin1"));
 }
 
 function linkAt(path: RawPath): Entry {
   const target = attempt(() => readlinkSync(onDisk(path), "latin1"));
-  return target === undefined ? { kind: "unsaved", why: "unreadable", stamp: "" } : { kind: "link", target };
+  return target === undefined ? UNREADABLE : { kind: "link", target };
 }
 
 /** Files come and go during a scan, and some are closed to us. Any other failure means that work is not saved. */

@@ -1,18 +1,18 @@
 import { basename, dirname, join } from "node:path";
-import { type Person, type Question, requestApproval } from "../../base/approval/index.ts";
+import { type Approval, type Person, type Question, requestApproval } from "../../base/approval/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { isInside, realPath } from "../../base/system/index.ts";
 import { essence, kindOf } from "./changes.ts";
-import { type Line, linesOf, pathOf } from "./describe.ts";
+import { type Line, linesOf, type Place, pathOf } from "./describe.ts";
 import { History, type Plan } from "./history.ts";
-import { doubtQuestion, mainQuestion, type UndoResult } from "./messages.ts";
+import { doubtQuestion, KEEP, mainQuestion, type UndoResult } from "./messages.ts";
 import { formatPatch } from "./patch.ts";
 import { toRaw } from "./paths.ts";
 import type { Step } from "./plan.ts";
 import { restore } from "./restore.ts";
 import { type Checkpoint, newId } from "./store.ts";
 
-export interface UndoRequest {
+interface UndoRequest {
   workspace: string;
   ledger: Ledger;
   stream: string;
@@ -20,6 +20,8 @@ export interface UndoRequest {
   id?: string;
   /** Absolute paths. Only these, and what is under them, are put back. */
   only?: string[];
+  /** Also put back what may hold someone else's work. */
+  overwrite?: boolean;
 }
 
 /** What an undo would do, as a diff. It changes nothing. */
@@ -27,106 +29,114 @@ export async function previewUndo(
   request: UndoRequest,
 ): Promise<{ checkpoint: string | null; changes: Line[]; diff: string }> {
   using history = new History(request.workspace);
-  const { checkpoints, steps } = await planOf(history, await select(history, request), request);
+  const checkpoints = await select(history, request);
   const [first] = checkpoints;
   if (!first) return { checkpoint: null, changes: [], diff: "" };
+  const steps = wanted(await history.plan(checkpoints), first, request);
   const diff = request.ledger.redact(await formatPatch(steps, first, history.store.contents));
   return { checkpoint: first.id, changes: linesOf(steps, first), diff };
 }
 
-/** Shows the person what would be put back, and does it on a yes. `overwrite` includes what others changed since. */
-export async function undo(
-  request: UndoRequest & { person: Person | undefined; overwrite?: boolean },
-): Promise<UndoResult> {
-  const { workspace, ledger, stream, person, overwrite } = request;
+/** Shows the person what would be put back, and does it on a yes. */
+export async function undo(request: UndoRequest & { person: Person | undefined }): Promise<UndoResult> {
+  const { workspace, ledger, stream, person } = request;
   using history = new History(workspace);
   const checkpoints = await select(history, request);
   const [first] = checkpoints;
   const none = { checkpoint: first?.id ?? null, undoneBy: null, restored: [], kept: [], failed: [] };
-  let plan = await planOf(history, checkpoints, request);
-  if (!first || plan.steps.length === 0) return { outcome: "nothing", ...none };
+  if (!first) return { outcome: "nothing", ...none };
 
-  const ask = async (question: Question) => {
-    const current = async (): Promise<unknown> => {
-      plan = await planOf(history, checkpoints, request);
-      return subjectOf(plan);
-    };
-    return (await requestApproval(ledger, stream, person, { question, subject: subjectOf(plan), current })).outcome;
+  let plan = await history.plan(checkpoints);
+  const steps = (...sorts: Sort[]): Step[] =>
+    wanted(plan, first, request).filter((step) => sorts.includes(sortOf(step, request)));
+  const lines = (sort: Sort): Line[] => linesOf(steps(sort), first);
+  const subject = (): unknown => steps("plain", "doubted").map(subjectOf);
+  const current = async (): Promise<unknown> => {
+    plan = await history.plan(checkpoints);
+    return subject();
   };
-  const isLost = ({ target }: Step): boolean => kindOf(target) === "unsaved";
-  const isDoubted = (step: Step): boolean => step.doubt !== undefined && !overwrite && !isLost(step);
-  const isPlain = (step: Step): boolean => !isLost(step) && !isDoubted(step);
-  const shown = (test: (step: Step) => boolean): Line[] => linesOf(plan.steps.filter(test), first);
+  const ask = (question: Question): Promise<Approval> =>
+    requestApproval(ledger, stream, person, { question, subject: subject(), current });
+  if (steps("plain", "doubted", "lost").length === 0) return { outcome: "nothing", ...none };
 
-  if (plan.steps.some(isPlain)) {
-    const outcome = await ask(mainQuestion(checkpoints, shown(isPlain), shown(isDoubted)));
+  if (steps("plain").length > 0) {
+    const { outcome } = await ask(mainQuestion(checkpoints, lines("plain"), lines("doubted")));
     if (outcome !== "approved") return { outcome, ...none };
   }
   // A flag is given before the person knows of these, so only an answer to this very question overwrites them.
   let all = false;
-  if (plan.steps.some(isDoubted) && person?.by !== "flag") {
-    const outcome = await ask(doubtQuestion(shown(isDoubted)));
+  if (steps("doubted").length > 0 && person?.by !== "flag") {
+    const { outcome, choice } = await ask(doubtQuestion(lines("doubted")));
     if (outcome === "drifted" || outcome === "unanswered") return { outcome, ...none };
-    all = outcome === "approved";
+    all = outcome === "approved" && choice !== KEEP;
   }
 
-  const chosen = plan.steps.filter((step) => isPlain(step) || (all && isDoubted(step)));
-  const kept = all ? [] : shown(isDoubted);
-  const { undoneBy, failures } = await apply(history, plan, chosen, request, kept.length === 0);
-  const restored = linesOf(
-    chosen.filter((step) => !failures.has(step)),
-    first,
-  );
-  for (const step of plan.steps.filter(isLost)) failures.set(step, "it was past the size limit, or could not be read");
+  const chosen = all ? steps("plain", "doubted") : steps("plain");
+  const undoneBy = chosen.length > 0 ? newId() : null;
+  const label = `Undo to before ${first.id}`;
+  const failures = undoneBy
+    ? await apply(history, plan, chosen, { id: undoneBy, prompt: undoneBy, workspace, git: first.git, stream, label })
+    : new Map<Step, string>();
+  const done = chosen.filter((step) => !failures.has(step));
+  for (const step of steps("lost")) failures.set(step, "it was past the size limit, or could not be read");
+  const restored = linesOf(done, first);
+  const kept = all ? [] : lines("doubted");
   const failed = linesOf([...failures.keys()], first, failures);
-  if (undoneBy)
+  if (undoneBy) {
     ledger.append(stream, "undo.applied", { checkpoint: first.id, undoneBy, workspace, files: restored.length });
+  }
   const outcome = kept.length + failed.length > 0 ? "partial" : "undone";
   return { outcome, checkpoint: first.id, undoneBy, restored, kept, failed };
 }
 
-function subjectOf({ steps }: Plan): unknown {
-  return steps.map(({ item, current, target, doubt }) => [item.path, essence(current), essence(target), doubt]);
+/** A step can be taken on a plain yes, needs a question of its own, or has nothing saved to put back. */
+type Sort = "plain" | "doubted" | "lost";
+
+function sortOf({ target, doubt }: Step, { overwrite }: Pick<UndoRequest, "overwrite"> = {}): Sort {
+  if (kindOf(target) === "unsaved") return "lost";
+  return doubt && !overwrite ? "doubted" : "plain";
+}
+
+function subjectOf({ item, current, target, doubt }: Step): unknown {
+  return [item.path, essence(current), essence(target), doubt];
 }
 
 async function select(history: History, { id, stream }: UndoRequest): Promise<Checkpoint[]> {
   return id === undefined ? history.lastPrompt(stream) : history.since(id);
 }
 
-async function planOf(history: History, checkpoints: Checkpoint[], { only }: UndoRequest): Promise<Plan> {
-  const plan = await history.plan(checkpoints);
-  const [first] = checkpoints;
-  if (!only || !first) return plan;
+/** The steps for the named paths, with the folders above them and the objects that their staged state needs. */
+function wanted({ steps }: Plan, place: Place, { only }: UndoRequest): Step[] {
+  if (!only) return steps;
   // A link that is named is meant itself, and so is one that stands where a folder was.
   const named = only.flatMap((path) => [path, join(realPath(dirname(path)), basename(path))]).map(toRaw);
   const isNamed = ({ item, target }: Step): boolean =>
     named.some(
-      (path) => isInside(pathOf(item, first), path) || (kindOf(target) === "folder" && isInside(path, item.path)),
+      (path) => isInside(pathOf(item, place), path) || (kindOf(target) === "folder" && isInside(path, item.path)),
     );
-  const needsObjects = plan.steps.some((step) => step.item.git && step.target !== null && isNamed(step));
-  return {
-    ...plan,
-    steps: plan.steps.filter((step) => isNamed(step) || (needsObjects && step.item.kind === "object")),
-  };
+  const needsObjects = steps.some((step) => step.item.git && step.target !== null && isNamed(step));
+  return steps.filter((step) => isNamed(step) || (needsObjects && step.item.kind === "object"));
 }
 
-/** An undo is recorded as a call is, so the same code takes it back. */
+/** An undo is recorded as a call is, so the same code takes it back. Gives the steps that failed, with the cause. */
 async function apply(
   history: History,
-  { checkpoints, now }: Plan,
-  steps: Step[],
-  { workspace, stream, only }: UndoRequest,
-  complete: boolean,
-): Promise<{ undoneBy: string | null; failures: Map<Step, string> }> {
-  const [first] = checkpoints;
-  if (!first || steps.length === 0) return { undoneBy: null, failures: new Map() };
-  const id = newId();
-  const label = `Undo to before ${first.id}`;
-  const record = { id, workspace, git: first.git, time: Date.now(), stream, prompt: id, label, before: now, undid: [] };
+  plan: Plan,
+  chosen: Step[],
+  identity: Omit<Checkpoint, "time" | "before">,
+): Promise<Map<Step, string>> {
+  const record = { ...identity, time: Date.now(), before: plan.now, undid: [] };
   history.store.save(record);
-  const failures = await restore(steps, history.store.contents);
-  const undid = complete && !only && failures.size === 0 ? checkpoints.map((checkpoint) => checkpoint.id) : [];
-  const after = await history.snapshot(now.map(([root]) => root));
+  const failures = await restore(chosen, history.store.contents);
+
+  const done = new Set(chosen.filter((step) => !failures.has(step)));
+  const left = new Set(
+    plan.steps.filter((step) => !done.has(step) && sortOf(step) !== "lost").map(({ item }) => item.path),
+  );
+  const undid = plan.checkpoints
+    .filter((_, index) => !plan.spans[index]?.changes.some(({ item }) => left.has(item.path)))
+    .map(({ id }) => id);
+  const after = await history.snapshot(plan.now.map(([root]) => root));
   history.store.save({ ...record, after, ended: Date.now(), undid });
-  return { undoneBy: id, failures };
+  return failures;
 }

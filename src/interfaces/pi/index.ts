@@ -70,7 +70,8 @@ export function activate(pi: ExtensionAPI, host: Host): void {
   pi.on("project_trust", async ({ cwd }, ctx) => (await import("./trust.ts")).checkProject(host, cwd, ctx));
   pi.on("session_start", async (_event, ctx) => {
     if (isFirstCopy()) gate.install(ctx);
-    await attempt(ctx, () => {});
+    // A large workspace takes seconds to save for the first time, and so does typing a prompt.
+    await attempt(ctx, async (session) => ctx.mode === "tui" && (await session.checkpoints())?.prepare());
   });
   pi.on("input", ({ text, source }, ctx) =>
     source === "extension" ? undefined : observe(ctx, (session) => session.hear(text)),

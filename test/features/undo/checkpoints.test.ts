@@ -110,6 +110,15 @@ test.each([
   expect([project.notices, project.read("a")]).toEqual([[expect.stringContaining(notice)], "a\n"]);
 });
 
+test("a call that takes the workspace past the limit can still be undone", async () => {
+  const project = useProject();
+  project.sh("echo a > a");
+  const session = project.start({ limits: LIMITS });
+  await session.call("rm a; touch {1..60}");
+  await session.undo();
+  expect([project.notices, project.read("a")]).toEqual([[expect.stringContaining("too many files")], "a\n"]);
+});
+
 test("a store that cannot be opened refuses the call, until it is mended", async () => {
   const project = useProject({ a: "a" });
   writeFileSync(join(project.state, "undo"), "in the way");

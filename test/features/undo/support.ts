@@ -14,6 +14,7 @@ export function personWho(...answers) {
   const ask = async (question) => {
     asked.push([question.title, ...question.details].join("\n"));
     const answer = answers.shift();
+    if (typeof answer === "string") return { yes: true, choice: answer };
     return { yes: typeof answer === "function" ? answer() : answer === true };
   };
   return { by: "dialog", ask, asked };

@@ -55,6 +55,15 @@ describe("files", () => {
     expect(project.sh("find ../outside -type f")).toBe("");
   });
 
+  test("a folder replaced by something that cannot be saved comes back with its files", async () => {
+    const project = useProject({ "src/deep/a": "a" });
+    const before = project.files();
+    const session = project.start();
+    await session.call("rm -r src; mkfifo src");
+    expect(paths((await session.undo()).kept)).toContain("src/deep/a");
+    expect([(await session.undo({ overwrite: true })).outcome, project.files()]).toEqual(["undone", before]);
+  });
+
   test("a file tool's write is undone with the folders that it made, also in a cache or outside", async () => {
     const project = useProject();
     project.sh("mkdir node_modules; echo lib > node_modules/lib.js; echo rc > ../rc; ln -s ../rc rc");
@@ -129,12 +138,16 @@ describe("the person's own work", () => {
     expect(project.read("a")).toBe(edited);
   });
 
-  test.each([true, false])("a dialog asks about that file by itself (answer: %s)", async (answer) => {
+  test.each([
+    ["Overwrite them", true],
+    ["Keep them as they are", false],
+    [false, false],
+  ])("a dialog asks about that file by itself (answer: %s)", async (answer, overwritten) => {
     const { project, session, edited } = await editedByBoth("after");
     const person = personWho(true, answer);
     await session.undo({ person });
     expect(person.asked[1]).toContain("revert  a: changed by someone else since");
-    expect([project.read("a"), project.read("b")]).toEqual([answer ? "a" : edited, "b"]);
+    expect([project.read("a"), project.read("b")]).toEqual([overwritten ? "a" : edited, "b"]);
   });
 
   test("nothing changes on a no, with nobody to ask, or if a file changes while the question is open", async () => {
@@ -176,6 +189,17 @@ describe("prompts and sessions", () => {
     }
     expect([states, (await session.undo()).outcome]).toEqual([["2", "1", "0"], "nothing"]);
     await expect(session.undo({ id: "nope" })).rejects.toThrow("No checkpoint");
+  });
+
+  test("after an undo that kept a file, the next one turns to the prompt that changed that file", async () => {
+    const project = useProject({ a: "a", b: "b" });
+    const session = project.start();
+    const first = await session.call("echo agent > a");
+    session.prompt("Next");
+    await session.call("echo agent > b");
+    project.sh("echo person > a");
+    await session.undo({ id: first });
+    expect(await session.undo({ overwrite: true })).toMatchObject({ checkpoint: first, restored: [{ path: "a" }] });
   });
 
   test("a prompt whose undo was taken back can be undone again", async () => {
