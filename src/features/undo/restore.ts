@@ -51,7 +51,7 @@ export async function restore(steps: readonly Step[], contents: Contents): Promi
 
 /** Removes what is in the way. A file that another file replaces stays until its replacement is whole. */
 async function clear({ item: { path }, target, current, whole }: Step): Promise<void> {
-  if (current === null) return;
+  if (!current) return;
   await inFolder(path, (name) => {
     const stats = statsAt(name);
     if (!stats || (target !== null && stats.isDirectory() === (kindOf(target) === "folder"))) return;
