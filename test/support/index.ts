@@ -24,4 +24,5 @@ export async function useModel(machine, script) {
   onTestFinished(model.close);
   return model;
 }
+export * from "./rpc.ts";
 export * from "./sample.ts";
