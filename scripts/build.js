@@ -25,7 +25,7 @@ const results = await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     // Whoever loads a CommonJS module takes the module itself for its default export.
-    footer: { js: "module.exports = Object.assign(module.exports.default ?? {}, module.exports);" },
+    footer: { js: "module.exports = module.exports.default;" },
   }),
 ]);
 

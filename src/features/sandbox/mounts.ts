@@ -19,7 +19,7 @@ const ACCESS: Record<Zone, Access> = {
 const SOCKET_FOLDERS = ["/run", "/var/tmp", "/var/snap"];
 
 /** bubblewrap's options for the file system, made from the policy's zones. `overrides` decide for their own paths. */
-export function mountOptions(places: Places, overrides: ReadonlyMap<string, Access>): string[] {
+export function mountOptions(places: Places, overrides: ReadonlyMap<string, Access>, scratchHome: boolean): string[] {
   const plan = planAccess(places, overrides);
   const options = [
     "--ro-bind",
@@ -70,7 +70,8 @@ export function mountOptions(places: Places, overrides: ReadonlyMap<string, Acce
   if (npmSettings && covers.includes(places.home) && !mounted.has(npmrc))
     options.push("--ro-bind", standIn(npmSettings), npmrc);
   // A write to a cover would seem to work and then be lost.
-  return [...options, ...covers.flatMap((folder) => ["--remount-ro", folder])];
+  const sealed = covers.filter((folder) => !(scratchHome && folder === places.home));
+  return [...options, ...sealed.flatMap((folder) => ["--remount-ro", folder])];
 }
 
 function planAccess(places: Places, overrides: ReadonlyMap<string, Access>): Map<string, Access> {

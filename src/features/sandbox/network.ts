@@ -49,7 +49,7 @@ export async function openNetwork(allowed: readonly string[]): Promise<Network> 
   const clients = new Set<Socket>();
   for (const [port, server] of servers) {
     server.unref().on("connection", (client) => {
-      clients.add(client.on("close", () => clients.delete(client)));
+      clients.add(client.setNoDelay().on("close", () => clients.delete(client)));
       if (port === PROXY_PORT) proxy.emit("connection", client);
       else tunnel(client, "localhost", port);
     });

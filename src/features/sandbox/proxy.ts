@@ -29,7 +29,7 @@ export function createProxy(admit: (host: string) => Promise<boolean>): Server {
 }
 
 export function tunnel(client: Duplex, host: string, port: number, greeting = ""): void {
-  const upstream = connect(port, host, () => {
+  const upstream = connect({ port, host, noDelay: true }, () => {
     client.write(greeting);
     pipeline(client, upstream, client, () => {});
   });

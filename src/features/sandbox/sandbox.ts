@@ -15,15 +15,20 @@ export interface Containment {
   network?: Network;
   /** Paths whose access differs from what their zone gives. The last entry for a path decides. */
   overrides?: readonly [string, Access][];
+  /** Lets a command make entries in the home folder, which vanish with it. For work that only counts in a checkout. */
+  scratchHome?: boolean;
 }
 
 /** Runs a command in bubblewrap. */
-export function runContained({ places, network, overrides = [] }: Containment, command: Command): Promise<Outcome> {
+export function runContained(
+  { places, network, overrides = [], scratchHome = false }: Containment,
+  command: Command,
+): Promise<Outcome> {
   for (const folder of [places.temporary, places.cache]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   const bwrap = [
     sandboxProgram("bwrap"),
     ...ISOLATION,
-    ...mountOptions(places, new Map(overrides)),
+    ...mountOptions(places, new Map(overrides), scratchHome),
     "--chdir",
     command.cwd,
   ];

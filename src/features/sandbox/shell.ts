@@ -19,8 +19,8 @@ export interface Shell {
   close(): Promise<void>;
 }
 
-export function createShell(places: Places, options: { hosts: readonly string[]; hideEnvFiles: boolean }): Shell {
-  const protection = protectWorkspace(places, options);
+export function createShell(places: Places, options: { hosts: readonly string[]; attended: boolean }): Shell {
+  const protection = protectWorkspace(places, { hideEnvFiles: options.attended });
   const revealed: [string, Access][] = [];
   let opening: Promise<Network> | undefined;
 
@@ -44,7 +44,7 @@ export function createShell(places: Places, options: { hosts: readonly string[];
       const overrides = [...revealed, ...protections, ...approved.flatMap((effect) => openingsFor(places, effect))];
       const withdraw = network.permit(approved.flatMap((effect) => (effect.kind === "network" ? [effect.host] : [])));
       try {
-        const outcome = await runContained({ places, network, overrides }, command);
+        const outcome = await runContained({ places, network, overrides, scratchHome: !options.attended }, command);
         return { ...outcome, blocked: explainRefusals(network) };
       } finally {
         withdraw();

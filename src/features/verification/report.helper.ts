@@ -1,6 +1,7 @@
 // Preloaded into every Node process of a check. Where that process is a test runner that Belay knows, it makes the
 // runner also write each test's name and result to a file, whatever the project's own reporter prints.
 import { spawnSync } from "node:child_process";
+import { EventEmitter } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
 import { basename, relative } from "node:path";
 import type { TestEvent } from "node:test/reporters";
@@ -29,17 +30,23 @@ export default async function* reporter(events: AsyncIterable<TestEvent>): Async
   yield "";
 }
 
-interface MochaContext {
-  currentTest: { file?: string; state?: string; titlePath(): string[] };
-}
+const MOCHA_EVENTS = new Map([
+  ["pass", "passed"],
+  ["fail", "failed"],
+  ["pending", "skipped"],
+]);
 
-export const mochaHooks = {
-  afterEach(this: MochaContext): void {
-    const { currentTest: test } = this;
-    // A try that will be repeated has no state yet.
-    if (test.state) write("mocha", test.file, test.titlePath(), test.state === "pending" ? "skipped" : test.state);
-  },
-};
+/** Every version of Mocha emits these events, whichever reporter listens and whatever wrapper started it. */
+function listenToMocha(): void {
+  const { emit } = EventEmitter.prototype;
+  EventEmitter.prototype.emit = function (this: EventEmitter, name: string | symbol, ...args: unknown[]): boolean {
+    const test = args[0] as { file?: string; type?: string; fullTitle?(): string } | undefined;
+    const status = MOCHA_EVENTS.get(name as string);
+    if (name === "start" && "suite" in this) env.BELAY_RUNNER = "mocha";
+    if (status && test?.fullTitle) write("mocha", test.file, [test.fullTitle()], status, test.type === "hook");
+    return emit.call(this, name, ...args);
+  };
+}
 
 /** Node has read its options before this runs, so it is started again with one more reporter. */
 function restartWithReporter(): never {
@@ -53,7 +60,6 @@ function restartWithReporter(): never {
 
 const choosesFile = argv.some((arg) => arg.startsWith("--outputFile"));
 const RUNNER_OPTIONS: Record<string, string[]> = {
-  mocha: [`--require=${__filename}`],
   jest: choosesFile ? [] : ["--json", `--outputFile=${report}.json`],
   vitest: choosesFile ? [] : ["--reporter=default", "--reporter=json", `--outputFile.json=${report}.json`],
 };
@@ -67,5 +73,5 @@ if (isMainThread && !env.BELAY_RUNNER) {
   } else if (Object.hasOwn(RUNNER_OPTIONS, program)) {
     env.BELAY_RUNNER = program;
     argv.splice(argv.includes("--") ? argv.indexOf("--") : argv.length, 0, ...(RUNNER_OPTIONS[program] ?? []));
-  }
+  } else if (argv.some((arg) => /(^|\/)_?mocha(\.js|\/lib\/cli\/cli\.c?js)?$/.test(arg))) listenToMocha();
 }

@@ -7,7 +7,7 @@ export interface TestResult {
   runner: string;
   name: string;
   status: "passed" | "failed" | "skipped";
-  /** Not a test but a file, which reported no test of its own: it could not load, or it ended first. */
+  /** Not a test, but what stood in for its tests: a hook that failed, or a file that could not load or ended early. */
   wholeFile?: boolean;
 }
 

@@ -82,7 +82,7 @@ export class Workbench implements Bench {
     const places = this.placesAt(site);
     const contained: Run = async (command) => {
       const outcome = await runContained(
-        { places: describePlaces(places), network: this.#network },
+        { places: describePlaces(places), network: this.#network, scratchHome: true },
         { ...command, signal },
       );
       signal.throwIfAborted();

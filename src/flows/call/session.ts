@@ -93,7 +93,7 @@ export class Session {
   }
 
   shell(): Promise<Shell> {
-    const options = { hosts: this.config.network.allow, hideEnvFiles: !this.envelope };
+    const options = { hosts: this.config.network.allow, attended: !this.envelope };
     this.#shell ??= import("../../features/sandbox/index.ts").then(({ createShell }) =>
       createShell(this.places, options),
     );

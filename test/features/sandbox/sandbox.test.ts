@@ -11,7 +11,7 @@ import { SAMPLE, useMachine, writeFiles } from "../../support/index.ts";
 
 /** A shell with no guard in front of it, as a script would meet it. */
 function useShell(machine, { hosts = [], workspace = machine.project } = {}) {
-  const shell = createShell(describePlaces(attendedFolders(workspace)), { hosts, hideEnvFiles: true });
+  const shell = createShell(describePlaces(attendedFolders(workspace)), { hosts, attended: true });
   onTestFinished(shell.close);
   const sh = async (script, { env = {}, approved = [] } = {}) => {
     const command = { argv: ["bash", "-c", script], cwd: workspace, env: { ...machine.env, ...env } };
