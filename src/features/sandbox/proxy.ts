@@ -31,7 +31,7 @@ export function createProxy(admit: (host: string) => Promise<boolean>): Server {
 export function tunnel(client: Duplex, host: string, port: number, greeting = ""): void {
   const upstream = connect({ port, host, noDelay: true }, () => {
     client.write(greeting);
-    pipeline(client, upstream, client, () => {});
+    client.pipe(upstream).pipe(client);
   });
   upstream.on("error", () => client.destroy());
   client.on("error", () => upstream.destroy()).on("close", () => upstream.destroy());

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { withoutRepository } from "../../base/git/index.ts";
 import type { Run } from "../../base/system/index.ts";
+import { shellWord } from "../../base/text/index.ts";
 import type { Plan } from "./plan.ts";
 import { reportingEnvironment, resultsInOutput, resultsInReports, type TestResult } from "./results.ts";
 
@@ -16,6 +17,8 @@ const RUNNER_VARIABLE =
 /** A fresh checkout of one commit, and the sandbox in which its commands run. */
 export interface Checkout {
   folder: string;
+  /** A folder beside it that its commands can write. */
+  temporary: string;
   run: Run;
   /** Why the sandbox stopped something since this was last called, if it did. */
   blocked(): string | undefined;
@@ -46,9 +49,11 @@ export async function runTrial(checkout: Checkout, plan: Plan, watched: string[]
   const before = changeTimes();
   const trial: Trial = { failedSetup: await runSetup(checkout, plan), checks: [], tests: [], rewritten: [] };
   for (const [index, command] of (trial.failedSetup ? [] : plan.checks).entries()) {
-    const reports = `/tmp/.reports-${index}`;
+    const reports = join(checkout.temporary, `.reports-${index}`);
     const { result, output } = await runCommand(checkout, command, reports);
-    const files = await checkout.run(shell(checkout, `for file in ${reports}/*; do cat "$file"; echo; done`));
+    const files = await checkout.run(
+      shell(checkout, `for file in ${shellWord(reports)}/*; do cat "$file"; echo; done`),
+    );
     const reported = resultsInReports(files.stdout.toString(), checkout.folder);
     trial.checks.push(result);
     trial.tests = [...trial.tests, ...reported, ...resultsInOutput(output, checkout.folder, reported.length > 0)];
@@ -82,7 +87,7 @@ async function runCommand(
   };
   const { argv, cwd, env } = shell(checkout, command);
   // One pipe keeps the two streams in order. Test results and their context are often split across them.
-  const prepare = ["sh", "-c", `${reports ? `mkdir -p ${reports}; ` : ""}exec "$@" 2>&1`, "sh"];
+  const prepare = ["sh", "-c", `${reports ? `mkdir -p ${shellWord(reports)}; ` : ""}exec "$@" 2>&1`, "sh"];
   const { exitCode } = await checkout.run({
     argv: [...prepare, ...argv],
     cwd,

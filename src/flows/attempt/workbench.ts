@@ -91,6 +91,7 @@ export class Workbench implements Bench {
     await this.store.checkOut(places.workspace, commit, contained);
     return {
       folder: places.workspace,
+      temporary: places.temporary,
       run: contained,
       blocked: () => explainRefusals(this.#network),
       observer: {
