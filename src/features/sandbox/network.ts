@@ -51,7 +51,7 @@ export async function openNetwork(allowed: readonly string[]): Promise<Network> 
     server.unref().on("connection", (client) => {
       clients.add(client.setNoDelay().on("close", () => clients.delete(client)));
       if (port === PROXY_PORT) proxy.emit("connection", client);
-      else tunnel(client, "localhost", port);
+      else tunnel(client, { host: "localhost", port });
     });
   }
 
