@@ -2,6 +2,7 @@ import type { Events, Ledger } from "../ledger/index.ts";
 import { digestOf } from "../system/index.ts";
 
 export { addGrant, isGranted, listGrants, revokeGrant } from "./grants.ts";
+export { quoted } from "./quoted.ts";
 
 export interface Question {
   title: string;

@@ -31,6 +31,15 @@ export const userSchema = section({
     }),
     {},
   ),
+  git: v.optional(
+    section({
+      protectedBranches: described(
+        "More branches that may never be forced or deleted on a remote, as names or globs.",
+        v.optional(texts, []),
+      ),
+    }),
+    {},
+  ),
   run: v.optional(
     section({
       maxTurns: described("The most model replies in one attempt.", v.optional(turns, 200)),

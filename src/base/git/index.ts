@@ -1,4 +1,5 @@
 export { git, gitList, tryGit, withoutRepository } from "./git.ts";
+export { inWorkspace, isAgentWritable, type Outside, outside, personsSettings, type Setting } from "./outside.ts";
 export { createBranch, listBranches, openRepository, type Repository } from "./repository.ts";
 export { takeSnapshot } from "./snapshot.ts";
 export { type Edit, Store } from "./store.ts";

@@ -1,73 +1,109 @@
-import { relative } from "node:path";
-import { addGrant, type Person, type Question, requestApproval } from "../../base/approval/index.ts";
-import type { Call } from "../../base/effects/index.ts";
-import type { Judgement } from "../../base/policy/index.ts";
-import { isInside } from "../../base/system/index.ts";
-import { clip, oneLine } from "../../base/text/index.ts";
+import { isAbsolute } from "node:path";
+import {
+  type Approval,
+  type ApprovalRequest,
+  addGrant,
+  type Person,
+  requestApproval,
+} from "../../base/approval/index.ts";
+import { entryAt } from "../../base/effects/index.ts";
+import type { Judgement, Objection } from "../../base/policy/index.ts";
+import { BelayError, digestOf } from "../../base/system/index.ts";
+import type { Errand } from "../../features/git/index.ts";
 import { type Guard, refusalText } from "../../features/guard/index.ts";
+import { type GitCall, judgeCall, planErrand } from "./errands.ts";
+import { CHOICES, questionFor, reasonsOf } from "./question.ts";
 import type { Session } from "./session.ts";
-import { summarise } from "./summary.ts";
 
-const ONCE = "Allow once";
-const SESSION = "Allow this for the session";
-const ALWAYS = "Always allow this in this project";
-const MAX_FILES_SHOWN = 8;
-const MAX_LINES_SHOWN = 12;
+export interface Asking {
+  session: Session;
+  guard: Guard;
+  person: Person | undefined;
+  call: GitCall;
+  signal: AbortSignal | undefined;
+}
 
-/** Asks the person about a call that the guard objects to. Returns the refusal for the model, unless they say yes. */
-export async function askAbout(
-  session: Session,
-  guard: Guard,
-  person: Person | undefined,
-  call: Call,
-  judgement: Judgement,
-): Promise<string | undefined> {
-  const refusal = refusalText(judgement, session.config);
-  if (judgement.verdict === "deny") return refusal;
-  // A sibling call's dialog may come first and lift an objection. Only a new one is drift.
-  const unseen = async (): Promise<unknown> => {
-    const seen = new Set(judgement.objections.map((objection) => JSON.stringify(objection)));
-    const added = (await guard.judge(call)).objections.filter((objection) => !seen.has(JSON.stringify(objection)));
-    return { call, objections: [...judgement.objections, ...added] };
+/** How a call may run. */
+export interface Clearance {
+  judgement: Judgement;
+  errand?: Errand;
+  /** The person chose to run this very command outside the sandbox. */
+  outside?: boolean;
+}
+
+/** The last call in each session's line for the person. */
+const lines = new WeakMap<Session, Promise<unknown>>();
+
+/** Gets whatever approval a judged call needs, with one dialog at most. Throws the refusal for the model otherwise. */
+export async function clearCall(asking: Asking, judgement: Judgement): Promise<Clearance> {
+  const { session, guard, person, call } = asking;
+  if (!person || (!call.commit && ["allow", "deny"].includes(judgement.verdict))) return clear(asking, judgement);
+  // Parallel calls take turns, and one that waited is judged again: the answer to another may have settled it.
+  const earlier = lines.get(session);
+  const turn = earlier
+    ? earlier.then(async () => clear(asking, await judgeCall(guard, call)))
+    : clear(asking, judgement);
+  const done = turn.catch(() => {});
+  lines.set(session, done);
+  await done;
+  if (lines.get(session) === done) lines.delete(session);
+  return turn;
+}
+
+async function clear(asking: Asking, judgement: Judgement): Promise<Clearance> {
+  const { session, guard, person, call, signal } = asking;
+  const { verdict, objections } = judgement;
+  if (verdict === "deny") throw new BelayError(refusalText(judgement, session.config));
+  // Planning a push asks the remote, which is not done for one that cannot be approved.
+  const errand = person || verdict === "allow" ? await planErrand(session, call, judgement, signal) : undefined;
+  if ((verdict === "allow" && !call.commit) || (errand && !errand.approval)) return { judgement, errand };
+
+  const approval = await requestApproval(
+    session.ledger,
+    session.stream,
+    person,
+    requestFor(asking, objections, errand),
+  );
+  if (approval.outcome === "declined") guard.declined(judgement);
+  if (approval.outcome !== "approved") throw new BelayError(refusalAfter(approval, asking, judgement));
+  for (const objection of objections) {
+    if (objection.verdict === "hold") guard.confirmed();
+    else if (approval.choice === CHOICES.session) session.grants.add(objection.key);
+    else if (approval.choice === CHOICES.always) addGrant(session.ledger, session.workspace, objection);
+  }
+  return { judgement, errand, outside: approval.choice === CHOICES.outside };
+}
+
+function requestFor({ session, guard, call }: Asking, objections: Objection[], errand?: Errand): ApprovalRequest {
+  const seen = new Set(objections.map(fingerprint));
+  const own = errand?.approval;
+  // An errand's question says what a push would do better than the guard can.
+  const others = reasonsOf(objections.filter(({ rule }) => rule !== "push"));
+  return {
+    question: own
+      ? { ...own.question, details: [...others, ...own.question.details] }
+      : questionFor(session, call, objections),
+    subject: { call, objections: [...seen], errand: own?.subject },
+    // An objection that has gone is no drift: less is at risk than the person accepted.
+    current: async () => ({
+      call,
+      objections: [...new Set([...seen, ...(await judgeCall(guard, call)).objections.map(fingerprint)])],
+      errand: await own?.current?.(),
+    }),
   };
-  const { outcome, choice, note } = await requestApproval(session.ledger, session.stream, person, {
-    question: questionFor(session, call, judgement),
-    subject: { call, objections: judgement.objections },
-    current: unseen,
-  });
+}
 
+/** Changes when the objection does, or when one of the files that it puts at risk is written. */
+function fingerprint(objection: Objection): string {
+  const files = objection.atRisk.filter((name) => isAbsolute(name)).map((path) => entryAt(path));
+  return digestOf([objection, files.map((file) => [file?.size, file?.mtimeMs])]);
+}
+
+function refusalAfter({ outcome, note }: Approval, { session, call }: Asking, judgement: Judgement): string {
+  const refusal = judgement.verdict === "allow" ? "Nothing was committed." : refusalText(judgement, session.config);
   const [what] = refusal.split("\n");
   if (outcome === "unanswered") return `${refusal} Nobody is here to approve it.`;
   if (outcome === "drifted") return `${what}\nWhat it would affect changed while the person was deciding. Try again.`;
-  if (outcome === "declined") {
-    guard.declined(judgement);
-    return `${what}\nThe person said no${note ? `: ${note}` : "."}\nDo not try another way to the same effect.`;
-  }
-  for (const objection of judgement.objections) {
-    if (objection.verdict === "hold") guard.confirmed();
-    else if (choice === SESSION) session.grants.add(objection.key);
-    else if (choice === ALWAYS) addGrant(session.ledger, session.workspace, objection);
-  }
-  return undefined;
-}
-
-function questionFor({ workspace }: Session, call: Call, { objections }: Judgement): Question {
-  const lines = summarise(call).split("\n");
-  const atRisk = [...new Set(objections.flatMap((objection) => objection.atRisk))];
-  const shorten = (name: string): string => (isInside(name, workspace) && relative(workspace, name)) || name;
-  return {
-    title: `Belay: allow this ${call.tool} call?`,
-    details: [
-      ...firstOf(lines, MAX_LINES_SHOWN, "lines").map((line) => `  ${clip(line, 1000)}`),
-      "",
-      ...new Set(objections.map((objection) => oneLine(objection.reason, 400))),
-      ...(atRisk.length > 0 ? ["At risk:"] : []),
-      ...firstOf(atRisk, MAX_FILES_SHOWN, "files").map((name) => `  ${oneLine(shorten(name))}`),
-    ],
-    choices: objections.every((objection) => objection.grantable) ? [ONCE, SESSION, ALWAYS] : [ONCE],
-  };
-}
-
-function firstOf(items: string[], shown: number, noun: string): string[] {
-  return items.length > shown ? [...items.slice(0, shown), `… and ${items.length - shown} more ${noun}`] : items;
+  const advice = call.commit ? "Do not commit through bash instead." : "Do not try another way to the same effect.";
+  return `${what}\nThe person said no${note ? `: ${note}` : "."}\n${advice}`;
 }

@@ -1,10 +1,11 @@
 import type { Person } from "../../base/approval/index.ts";
 import type { Call, Effect } from "../../base/effects/index.ts";
 import type { Judgement } from "../../base/policy/index.ts";
-import { BelayError, digestOf, explain } from "../../base/system/index.ts";
+import { digestOf, explain } from "../../base/system/index.ts";
 import { clip } from "../../base/text/index.ts";
 import { resolveCall } from "../../features/guard/index.ts";
-import { askAbout } from "./ask.ts";
+import { type Clearance, clearCall } from "./ask.ts";
+import { type GitCall, judgeCall } from "./errands.ts";
 import type { Session } from "./session.ts";
 import { summarise } from "./summary.ts";
 
@@ -21,14 +22,15 @@ const UNJUDGED: Judgement = {
   readOnly: false,
 };
 
-export interface CallRequest extends Call {
+export interface CallRequest extends GitCall {
   id: string;
   /** The call that made this one, such as a codemode script. */
   parent?: string;
+  signal?: AbortSignal;
 }
 
-/** Leave to run one call. Whoever runs it must run exactly `call`, and then say how it ended. */
-export interface Permit {
+/** Leave to run one call. Whoever runs it must run exactly `call` or its errand, and then say how it ended. */
+export interface Permit extends Pick<Clearance, "errand" | "outside"> {
   call: Call;
   /** What the person allowed beyond the default policy. */
   approved: Effect[];
@@ -41,15 +43,15 @@ export interface Permit {
  */
 export async function admitCall(
   session: Session,
-  { id, parent, ...asked }: CallRequest,
+  { id, parent, signal, ...asked }: CallRequest,
   person: Person | undefined,
 ): Promise<Permit> {
   const { tool } = asked;
   try {
     const call = resolveCall(session.places, asked);
     const guard = session.uses("guard") ? await session.guard() : undefined;
-    const judgement = (await guard?.judge(call)) ?? UNJUDGED;
-    const { verdict, rule, reason } = judgement;
+    const judged = guard ? await judgeCall(guard, call) : UNJUDGED;
+    const { verdict, rule, reason } = judged;
     const summary = clip(session.ledger.redact(summarise(call)), MAX_SUMMARY_LENGTH);
     session.record("call.judged", {
       call: id,
@@ -62,8 +64,9 @@ export async function admitCall(
       reason,
     });
 
-    const refusal = guard && verdict !== "allow" && (await askAbout(session, guard, person, call, judgement));
-    if (refusal) throw new BelayError(refusal);
+    const { judgement, ...how } = guard
+      ? await clearCall({ session, guard, person, call, signal }, judged)
+      : { judgement: judged };
     const approved = [...judgement.lifted, ...judgement.objections.map((objection) => objection.effect)];
 
     const change = judgement.readOnly
@@ -84,7 +87,7 @@ export async function admitCall(
       const ms = Math.round(performance.now() - started);
       session.record("call.finished", { call: id, failed, ms, resultDigest: digestOf(result ?? null) });
     };
-    return { call, approved, finish };
+    return { call, approved, finish, ...how };
   } catch (error) {
     session.record("call.refused", { call: id, tool, reason: explain(error) });
     throw error;

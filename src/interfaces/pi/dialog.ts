@@ -1,12 +1,14 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Answer, Person, Question } from "../../base/approval/index.ts";
 import { printable } from "../../base/text/index.ts";
+import type { Host } from "./host.ts";
 
+const YES = "Yes";
 const NO = "No";
 const NO_WITH_NOTE = "No, with a note for the model";
 
-/** Returns a function that gives the person at Pi's dialogs, if there is one. Pi shows one dialog at a time. */
-export function createDialogs(): (ctx: ExtensionContext) => Person | undefined {
+/** Returns a function that gives the person at Pi's dialogs, if there is one. They get one question at a time. */
+export function createDialogs(host: Host): (ctx: ExtensionContext) => Person | undefined {
   let queue: Promise<unknown> = Promise.resolve();
   return (ctx) => {
     if (!ctx.hasUI) return undefined;
@@ -14,7 +16,7 @@ export function createDialogs(): (ctx: ExtensionContext) => Person | undefined {
     return {
       by: "dialog",
       ask(question) {
-        const answer = queue.then(() => show(ctx, question, signal));
+        const answer = queue.then(() => show(host, ctx, question, signal));
         queue = answer.catch(() => {});
         return answer;
       },
@@ -23,15 +25,26 @@ export function createDialogs(): (ctx: ExtensionContext) => Person | undefined {
 }
 
 async function show(
-  { ui }: ExtensionContext,
-  { title, details, choices }: Question,
+  host: Host,
+  { ui, mode }: ExtensionContext,
+  question: Question,
   signal?: AbortSignal,
 ): Promise<Answer> {
-  const options = { signal, blockedKind: "permission" } as const;
-  const body = printable(details.join("\n"));
-  if (!choices) return { yes: await ui.confirm(printable(title), body, options) };
-  const choice = await ui.select(`${printable(title)}\n${body}`, [...choices, NO, NO_WITH_NOTE], options);
-  if (choice === NO_WITH_NOTE)
-    return { yes: false, note: await ui.input("What should the model do instead?", "", options) };
+  const { choices } = question;
+  const title = printable(question.title);
+  const body = printable(question.details.join("\n"));
+  const settings = { signal, blockedKind: "permission" } as const;
+  if (!choices && mode !== "tui") return { yes: await ui.confirm(title, body, settings) };
+
+  const options = choices ? [...choices, NO, NO_WITH_NOTE] : [YES, NO];
+  const choice =
+    mode === "tui"
+      ? await (await import("./paged-dialog.ts")).selectPaged(host, ui, { title, body, options }, signal)
+      : await ui.select(`${title}\n${body}`, options, settings);
+  if (choice === NO_WITH_NOTE) {
+    const note = await ui.input("What should the model do instead?", "", settings);
+    return { yes: false, note: note?.trim() || undefined };
+  }
+  if (!choices) return { yes: choice === YES };
   return choice !== undefined && choices.includes(choice) ? { yes: true, choice } : { yes: false };
 }

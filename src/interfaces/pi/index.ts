@@ -12,7 +12,7 @@ const PRESENCE = "belay:presence";
 
 /** Joins Belay to Pi. It never throws: Pi would carry on without Belay if that happened during a reload. */
 export function activate(pi: ExtensionAPI, host: Host): void {
-  const dialogs = createDialogs();
+  const dialogs = createDialogs(host);
   const personFor = (ctx: ExtensionContext): ReturnType<typeof dialogs> =>
     session?.envelope ? undefined : dialogs(ctx);
   const gate = createToolGate(pi, host, sessionFor, personFor);
@@ -41,6 +41,7 @@ export function activate(pi: ExtensionAPI, host: Host): void {
       notify: (message) => tell(ctx, `Belay: ${message}`, "warning"),
     });
     registerCommands(pi, session, personFor);
+    gate.offerCommit(session, ctx);
     ctx.ui.setStatus("belay", statusOf(session));
     return session;
   }

@@ -1,18 +1,20 @@
 import { access, constants } from "node:fs/promises";
 import type { BashOperations, ToolsOptions } from "@earendil-works/pi-coding-agent";
+import { explain } from "../../base/system/index.ts";
 import { mkdirPinned, openPinned, readPinned, writePinned } from "../../features/sandbox/index.ts";
 import type { Permit, Session } from "../../flows/call/index.ts";
 import type { Host } from "./host.ts";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** What Pi's tools use to touch the machine, when the sandbox is on. */
-export function containedOperations(
+/** What Pi's tools use to touch the machine under a permit. What is left out is Pi's own. */
+export function operationsFor(
   host: Host,
   session: Session,
   permit: Permit,
   shellPath: string | undefined,
 ): ToolsOptions {
+  if (permit.outside || !(permit.errand || session.uses("sandbox"))) return {};
   const files = { readFile: readPinned, writeFile: writePinned, mkdir: mkdirPinned };
   return {
     bash: { operations: { exec: containedExec(host, session, permit, shellPath) } },
@@ -34,7 +36,7 @@ export function containedOperations(
 function containedExec(
   host: Host,
   session: Session,
-  { approved }: Permit,
+  { approved, errand }: Permit,
   shellPath: string | undefined,
 ): BashOperations["exec"] {
   return async (command, cwd, { onData, signal, timeout, env = process.env }) => {
@@ -44,13 +46,32 @@ function containedExec(
     const deadline =
       timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout * 1000), MAX_TIMER_MS));
     const stop = AbortSignal.any([signal, deadline].filter((each) => each !== undefined));
-    const sandbox = await session.shell();
-    const outcome = await sandbox
-      .run({ argv: [shell, ...args, command], cwd, env, signal: stop, onOutput: (chunk) => onData(chunk) }, approved)
-      .catch((error) => (stop.aborted ? undefined : Promise.reject(error)));
+    const contained = {
+      argv: [shell, ...args, command],
+      cwd,
+      env,
+      signal: stop,
+      onOutput: (chunk: Buffer) => onData(chunk),
+    };
+    const running = errand ? runErrand(errand, onData, stop) : (await session.shell()).run(contained, approved);
+    const outcome = await running.catch((error) => (stop.aborted ? undefined : Promise.reject(error)));
     // Pi knows these two errors by their text.
     if (!outcome || stop.aborted) throw new Error(signal?.aborted ? "aborted" : `timeout:${timeout}`);
     if (outcome.blocked) onData(Buffer.from(`\n${outcome.blocked}\n`));
     return outcome;
   };
+}
+
+/** To the model, an errand ends as its command would have: with its output and an exit code. */
+async function runErrand(
+  errand: NonNullable<Permit["errand"]>,
+  onData: (data: Buffer) => void,
+  signal: AbortSignal,
+): Promise<{ exitCode: number; blocked?: string }> {
+  try {
+    await errand.run((text) => onData(Buffer.from(text)), signal);
+    return { exitCode: 0 };
+  } catch (error) {
+    return { exitCode: 1, blocked: explain(error) };
+  }
 }

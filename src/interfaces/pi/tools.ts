@@ -10,7 +10,8 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import type { Person } from "../../base/approval/index.ts";
 import { BelayError, expandHome, explain } from "../../base/system/index.ts";
-import { admitCall, type Permit, type Session } from "../../flows/call/index.ts";
+import { admitCall, type CallRequest, type Permit, type Session } from "../../flows/call/index.ts";
+import { COMMIT_TOOL, offersCommit, runCommit } from "./commit.ts";
 import { type Host, tell } from "./host.ts";
 
 const BUILT_IN = ["bash", "read", "write", "edit", "grep", "find", "ls"] as const;
@@ -21,6 +22,8 @@ export interface ToolGate {
   install(ctx: ExtensionContext): void;
   /** For Pi's `tool_call` hook. Throws to refuse. */
   before(event: ToolCallEvent, ctx: ExtensionContext): Promise<void>;
+  /** Adds the commit tool, where it can work and no other extension has that name. */
+  offerCommit(session: Session, ctx: ExtensionContext): void;
   after(event: ToolExecutionEndEvent, ctx: ExtensionContext): void;
 }
 
@@ -61,7 +64,7 @@ export function createToolGate(
   }
 
   const execute =
-    (name: BuiltIn): ToolDefinition["execute"] =>
+    (name: BuiltIn | "commit"): ToolDefinition["execute"] =>
     async (id, input, signal, onUpdate, ctx) => {
       const session = sessionFor(ctx);
       const request = {
@@ -70,17 +73,20 @@ export function createToolGate(
         tool: name,
         input: structuredClone(input) as Record<string, unknown>,
         cwd: ctx.cwd,
+        signal,
+        commit: name === "commit" ? (structuredClone(input) as CallRequest["commit"]) : undefined,
       };
       calls.set(id, { recorded: true });
       const permit = await admitCall(session, request, personFor(ctx));
       let result: AgentToolResult<unknown>;
       try {
         const { shellPath } = pi.getSettings();
-        const { containedOperations } = await import("./operations.ts");
-        const options = session.uses("sandbox")
-          ? containedOperations(host, session, permit, shellPath && expandHome(shellPath))
-          : {};
-        result = await define(name, ctx.cwd, options).execute(id, permit.call.input, signal, onUpdate, ctx);
+        const { operationsFor } = await import("./operations.ts");
+        const options = operationsFor(host, session, permit, shellPath && expandHome(shellPath));
+        result =
+          name === "commit"
+            ? await runCommit(permit, signal)
+            : await define(name, ctx.cwd, options).execute(id, permit.call.input, signal, onUpdate, ctx);
         await finishResult(session, permit, result);
       } catch (error) {
         record(ctx, permit, [{ type: "text", text: explain(error) }], true);
@@ -96,6 +102,12 @@ export function createToolGate(
         pi.registerTool({ ...define(name, ctx.cwd), execute: execute(name) });
         wrapped.set(name, sourceOf(name));
       }
+    },
+
+    offerCommit(session, ctx) {
+      if (!offersCommit(session, ctx) || sourceOf("commit")) return;
+      pi.registerTool({ ...COMMIT_TOOL, execute: execute("commit") });
+      wrapped.set("commit", sourceOf("commit"));
     },
 
     async before({ toolCallId: id, parentToolCallId: parent, toolName: tool, input }, ctx) {

@@ -1,0 +1,3 @@
+export { planCommit } from "./commit.ts";
+export type { Errand, Ground } from "./errand.ts";
+export { planPush } from "./push.ts";
