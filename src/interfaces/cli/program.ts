@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { packageRoot } from "../../base/system/index.ts";
 import { declareCheck } from "./check.ts";
 import { declareEvidence } from "./evidence.ts";
+import { declareGrants } from "./grants.ts";
 import { declareRun } from "./run.ts";
 import { addUndo } from "./undo.ts";
 
@@ -17,6 +18,7 @@ function createProgram(): Command {
     .exitOverride();
   program.command("pi [args...]").description("start Pi with Belay certain to be loaded; arguments pass through");
   declareCheck(program);
+  declareGrants(program);
   declareRun(program);
   declareEvidence(program);
   addUndo(program);
