@@ -64,8 +64,7 @@ test("only the commits that were shown are pushed: a failing hook, drift and a h
     writeScripts(machine.project, { ".git/hooks/pre-push": body });
     return "Push";
   };
-  let shown;
-  const drift = () => (shown = add("Later")) && "Push";
+  const drift = () => add("Later") && "Push";
   const { results } = await usePi(machine).prompt(
     "Push",
     hook("exit 1"),
@@ -75,7 +74,7 @@ test("only the commits that were shown are pushed: a failing hook, drift and a h
   expect(results[0].text).toContain("The pre-push hook failed");
   expect(results[1].text).toContain("changed while the person was deciding");
   expect(machine.git("log", "-1", "--format=%s")).toBe("Unseen");
-  expect(refs()).toEqual([`feature ${shown}`, `main ${base}`]);
+  expect(refs()).toEqual([`feature ${machine.git("rev-parse", "HEAD^")}`, `main ${base}`]);
 });
 
 test("the URL is the real one, after insteadOf, pushInsteadOf and pushurl", async () => {

@@ -67,7 +67,8 @@ function openingsFor(places: Places, effect: Effect): [string, Access][] {
   // Making or removing an entry changes the folder that holds it.
   let path = effect.kind === "delete" ? dirname(effect.path) : effect.path;
   while (!existsSync(path)) path = dirname(path);
-  return [[path, "write"]];
+  // An entry with a mount of its own could not be removed.
+  return [path, effect.path].map((each) => [each, "write"]);
 }
 
 /** What the proxy refused since this was last called, and how a person can allow it. */

@@ -53,7 +53,8 @@ export async function clearCall(asking: Asking, judgement: Judgement): Promise<C
 async function clear(asking: Asking, judgement: Judgement): Promise<Clearance> {
   const { session, guard, person, call, signal } = asking;
   const { verdict, objections } = judgement;
-  if (verdict === "deny") throw new BelayError(refusalText(judgement, session.config));
+  const isHeld = objections.some((objection) => objection.verdict === "hold");
+  if (verdict === "deny" || (isHeld && session.keepsHold)) throw new BelayError(refusalText(judgement, session.config));
   // Planning a push asks the remote, which is not done for one that cannot be approved.
   const errand = person || verdict === "allow" ? await planErrand(session, call, judgement, signal) : undefined;
   if ((verdict === "allow" && !call.commit) || (errand && !errand.approval)) return { judgement, errand };
@@ -64,7 +65,10 @@ async function clear(asking: Asking, judgement: Judgement): Promise<Clearance> {
     person,
     requestFor(asking, objections, errand),
   );
-  if (approval.outcome === "declined") guard.declined(judgement);
+  if (approval.outcome === "declined") {
+    guard.declined(judgement);
+    session.keepsHold ||= isHeld;
+  }
   if (approval.outcome !== "approved") throw new BelayError(refusalAfter(approval, asking, judgement));
   for (const objection of objections) {
     if (objection.verdict === "hold") guard.confirmed();

@@ -4,6 +4,7 @@ import type { Judgement } from "../../base/policy/index.ts";
 import { digestOf, explain } from "../../base/system/index.ts";
 import { clip } from "../../base/text/index.ts";
 import { resolveCall } from "../../features/guard/index.ts";
+import { approvedEffects } from "./approved.ts";
 import { type Clearance, clearCall } from "./ask.ts";
 import { type GitCall, judgeCall } from "./errands.ts";
 import type { Session } from "./session.ts";
@@ -67,7 +68,7 @@ export async function admitCall(
     const { judgement, ...how } = guard
       ? await clearCall({ session, guard, person, call, signal }, judged)
       : { judgement: judged };
-    const approved = [...judgement.lifted, ...judgement.objections.map((objection) => objection.effect)];
+    const approved = approvedEffects(session.places, call, judgement);
 
     const change = judgement.readOnly
       ? undefined

@@ -30,6 +30,8 @@ export class Session {
   readonly envelope: Envelope | undefined;
   /** The effects that the person allowed for this session, by key. */
   readonly grants = new Set<string>();
+  /** The person said no to a held change, and has not spoken since. */
+  keepsHold = false;
   readonly #options: SessionOptions;
   readonly #cite: () => Promise<void>;
   #places: Places | undefined;
@@ -118,6 +120,7 @@ export class Session {
   /** A new message from the person. */
   async hear(message: string): Promise<void> {
     this.#unheard = message;
+    this.keepsHold = false;
     (await this.checkpoints())?.prompt(message);
   }
 

@@ -1,4 +1,4 @@
-import { applyEdits, type JSONPath, modify } from "jsonc-parser";
+import { applyEdits, createScanner, type Edit, findNodeAtLocation, modify, type Node, parseTree } from "jsonc-parser";
 import { parseSettings, type Rule, userConfigFile, userSchema } from "../../base/config/index.ts";
 import { digestOf, readText, realPath, writeDurably } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
@@ -18,20 +18,32 @@ export function rulesIn(text: string): Rule[] {
 }
 
 export function withRules(text: string, rules: readonly Rule[]): string {
-  return rules.reduce((edited, rule) => edit(edited, ["rules", -1], rule), text);
+  const indent = text.match(/^[ \t]+(?=")/m)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
+  return rules.reduce((now, rule) => applyEdits(now, modify(now, ["rules", -1], rule, { formattingOptions })), text);
 }
 
 export function withoutRules(text: string, ids: readonly string[]): string {
-  return rulesIn(text).reduceRight(
-    (edited, rule, index) => (ids.includes(idOf(rule)) ? edit(edited, ["rules", index], undefined) : edited),
-    text,
-  );
+  return rulesIn(text).reduceRight((now, rule, index) => (ids.includes(idOf(rule)) ? cut(now, index) : now), text);
 }
 
-function edit(text: string, path: JSONPath, value: unknown): string {
-  const indent = text.match(/^[ \t]+(?=")/m)?.[0] ?? "  ";
-  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
-  return applyEdits(text, modify(text, path, value, { formattingOptions }));
+/** Cuts a rule and one comma. The library's own removal would take the comments between two rules too. */
+function cut(text: string, index: number): string {
+  const tree = parseTree(text);
+  const [previous, rule] = [index - 1, index].map((at) => tree && findNodeAtLocation(tree, ["rules", at]));
+  if (!rule) return text;
+  const scanner = createScanner(text, true);
+  const commaAfter = ({ offset, length }: Node): Edit | undefined => {
+    scanner.setPosition(offset + length);
+    scanner.scan();
+    const at = scanner.getTokenOffset();
+    return text[at] === "," ? { offset: at, length: 1, content: "" } : undefined;
+  };
+  const comma = commaAfter(rule) ?? (previous && commaAfter(previous));
+  const isLastOnLine = /^,?[ \t]*\r?\n/.test(text.slice(rule.offset + rule.length));
+  const margin = (isLastOnLine && text.slice(0, rule.offset).match(/\r?\n[ \t]*$/)?.[0].length) || 0;
+  const removal = { offset: rule.offset - margin, length: rule.length + margin, content: "" };
+  return applyEdits(text, comma ? [removal, comma] : [removal]);
 }
 
 /** Names what a rule does. It stays the same when the file is reordered or the reason reworded. */

@@ -1,6 +1,7 @@
 import { access, constants } from "node:fs/promises";
+import { delimiter } from "node:path";
 import type { BashOperations, ToolsOptions } from "@earendil-works/pi-coding-agent";
-import { explain } from "../../base/system/index.ts";
+import { explain, trustedFolders } from "../../base/system/index.ts";
 import { mkdirPinned, openPinned, readPinned, writePinned } from "../../features/sandbox/index.ts";
 import type { Permit, Session } from "../../flows/call/index.ts";
 import type { Host } from "./host.ts";
@@ -14,7 +15,12 @@ export function operationsFor(
   permit: Permit,
   shellPath: string | undefined,
 ): ToolsOptions {
-  if (permit.outside || !(permit.errand || session.uses("sandbox"))) return {};
+  // The person approved a program by its name, which must not lead to one that the agent planted.
+  if (permit.outside) {
+    const PATH = trustedFolders(session.workspace).join(delimiter);
+    return { bash: { spawnHook: (spawn) => ({ ...spawn, env: { ...spawn.env, PATH } }) } };
+  }
+  if (!permit.errand && !session.uses("sandbox")) return {};
   const files = { readFile: readPinned, writeFile: writePinned, mkdir: mkdirPinned };
   return {
     bash: { operations: { exec: containedExec(host, session, permit, shellPath) } },
