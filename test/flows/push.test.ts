@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { bash, say, useMachine, useModel, usePi, writeFiles } from "../support/index.ts";
+import { bash, call, say, useMachine, useModel, usePi, writeFiles } from "../support/index.ts";
 import { PROBE, writeScripts } from "./git-support.ts";
 
 /** A project on the branch `feature`, one commit ahead of a bare remote that the sandbox cannot write. */
@@ -228,4 +228,14 @@ test("a no sticks, nobody to ask means no, and only the person's own rule lets a
   model.script.push(bash(push));
   await machine.belay(["pi", "-p", "Push"]);
   expect(refs()).toContain(`feature ${tip}`);
+});
+
+test("commits and pushes from a subfolder of a linked worktree", async () => {
+  const commit = call("commit", { files: ["b.txt"], message: "Add b" });
+  const { machine, remote } = await useRemote([commit, "cd .. && git push -u origin HEAD"]);
+  machine.git("worktree", "add", "../side");
+  writeFiles(machine.home, { "side/src/b.txt": "b" });
+  await usePi(machine, [], { cwd: join(machine.home, "side/src") }).prompt("Ship it", "Commit", "Push");
+  expect(remote("show", "side:src/b.txt")).toBe("b");
+  expect(machine.git("-C", "../side", "status", "--short", "--branch")).toBe("## side...origin/side");
 });

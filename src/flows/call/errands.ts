@@ -43,18 +43,18 @@ export async function planErrand(
       session.uses("sandbox") ? (await session.shell()).run(command, approved) : run(command),
   };
   const git = await import("../../features/git/index.ts");
+  if (places.gitFolders.length === 0 || (push && workspaceOf(push.cwd) !== places.workspace)) {
+    throw new BelayError(
+      "Belay refused this call: it commits and pushes only from the repository that this session started in.",
+      "Tell the person the command, so that they can run it themselves.",
+    );
+  }
   if (call.commit) return git.planCommit(ground, call.cwd, call.commit.files, call.commit.message);
 
   if (!push?.args || !isPlainPush(String(call.input.command))) {
     throw new BelayError(
       "Belay ran none of this command: a push leaves the sandbox, so it must come alone and in plain words.",
       "Run the other steps first. Then send only `git push REMOTE BRANCH`, with no variable and no -c.",
-    );
-  }
-  if (places.gitFolders.length === 0 || workspaceOf(push.cwd) !== places.workspace) {
-    throw new BelayError(
-      "Belay refused this push: it pushes only from the repository that this session started in.",
-      "Tell the person the command, so that they can run it themselves.",
     );
   }
   return git.planPush(ground, push.args, config.git.protectedBranches);

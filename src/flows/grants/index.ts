@@ -1,2 +1,2 @@
-export { addRules, type Change, importRules, listPermissions, type Permissions, revoke } from "./permissions.ts";
+export { addRules, type Change, importRules, listPermissions, revoke } from "./permissions.ts";
 export { describeRule } from "./rules-file.ts";

@@ -12,7 +12,7 @@ import { describeRule, idOf, readConfig, rulesIn, withoutRules, withRules, write
 /** Where changes to the user's rules are recorded. */
 const STREAM = "rules";
 
-export interface Permissions {
+interface Permissions {
   grants: { id: string; project: string; rule: string; description: string; time: number }[];
   rules: (Rule & { id: string })[];
 }

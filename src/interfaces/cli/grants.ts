@@ -2,7 +2,7 @@ import { Argument, type Command, Option } from "commander";
 import type { Person } from "../../base/approval/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
-import type * as Grants from "../../flows/grants/index.ts";
+import type { Change } from "../../flows/grants/index.ts";
 import { repeatable } from "./options.ts";
 import { paint, personAtTerminal, printJson } from "./terminal.ts";
 
@@ -55,25 +55,27 @@ export function declareGrants(program: Command): void {
     .action((verdict: string, { yes, json, reason, example, counterexample, ...target }: RuleFlags) => {
       const examples = example || counterexample ? { match: example, noMatch: counterexample } : undefined;
       const rule = { verdict, ...target, reason: reason ?? "The person's own rule", examples };
-      return change({ yes, json }, "Added", (flow, ...who) => flow.addRules(...who, [rule]));
+      return change({ yes, json }, "Added", async (...who) =>
+        (await import("../../flows/grants/index.ts")).addRules(...who, [rule]),
+      );
     });
   changing("revoke <id...>", "revoke grants, or remove rules").action((ids: string[], flags: Flags) =>
-    change(flags, "Revoked", (flow, ...who) => flow.revoke(...who, ids)),
+    change(flags, "Revoked", async (...who) => (await import("../../flows/grants/index.ts")).revoke(...who, ids)),
   );
   changing("import <file>", "add the permissions of a Claude Code settings file as rules").action(
-    (file: string, flags: Flags) => change(flags, "Added", (flow, ...who) => flow.importRules(...who, file)),
+    (file: string, flags: Flags) =>
+      change(flags, "Added", async (...who) => (await import("../../flows/grants/index.ts")).importRules(...who, file)),
   );
 }
 
-async function load(): Promise<{ flow: typeof Grants; ledger: Ledger }> {
-  const flow = await import("../../flows/grants/index.ts");
-  return { flow, ledger: new (await import("../../base/ledger/index.ts")).Ledger() };
+async function openLedger(): Promise<Ledger> {
+  return new (await import("../../base/ledger/index.ts")).Ledger();
 }
 
 async function list({ json }: Flags): Promise<void> {
-  const loaded = await load();
-  using ledger = loaded.ledger;
-  const { grants, rules } = loaded.flow.listPermissions(ledger);
+  const { describeRule, listPermissions } = await import("../../flows/grants/index.ts");
+  using ledger = await openLedger();
+  const { grants, rules } = listPermissions(ledger);
   if (json) return printJson({ grants, rules });
   if (grants.length + rules.length === 0) console.log("No grants and no rules.");
   for (const [project, own] of Map.groupBy(grants, (grant) => grant.project)) {
@@ -82,17 +84,16 @@ async function list({ json }: Flags): Promise<void> {
       console.log(`  ${id}  ${oneLine(description.replace(/^This would /, ""), 400)}`);
   }
   if (rules.length > 0) console.log(paint("bold", "Your rules"));
-  for (const rule of rules) console.log(`  ${rule.id}  ${loaded.flow.describeRule(rule)}`);
+  for (const rule of rules) console.log(`  ${rule.id}  ${describeRule(rule)}`);
 }
 
 async function change(
   { yes, json }: Flags,
   done: string,
-  make: (flow: typeof Grants, ...who: [Ledger, Person]) => Promise<Grants.Change>,
+  make: (ledger: Ledger, person: Person) => Promise<Change>,
 ): Promise<void> {
-  const loaded = await load();
-  using ledger = loaded.ledger;
-  const result = await make(loaded.flow, ledger, personAtTerminal(yes));
+  using ledger = await openLedger();
+  const result = await make(ledger, personAtTerminal(yes));
   const { outcome, grants = [], rules = [], skipped = [] } = result;
   process.exitCode = outcome === "approved" || outcome === "unchanged" ? 0 : 1;
   if (json) return printJson({ outcome, grants, rules, skipped });
