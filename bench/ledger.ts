@@ -20,18 +20,24 @@ const call = (summary) => ({
 });
 const COMMAND = "cd packages/cart && npm test -- --grep 'rounds to the nearest cent' 2>&1 | tail -n 40\n";
 
+/** Long enough to include SQLite's checkpoints, and for neither side to pay for what the other left unsynced. */
+const BATCH = 300;
+const batch = (append) => () => {
+  for (let n = 0; n < BATCH; n++) append();
+};
+
 async function compare(label, payload) {
   const { belay, bare } = await race(
     {
-      belay: () => ledger.append("session:0198c0de-7a11-7000-8000-00000000be1a", "call.judged", payload),
-      bare: () => {
+      belay: batch(() => ledger.append("session:0198c0de-7a11-7000-8000-00000000be1a", "call.judged", payload)),
+      bare: batch(() => {
         writeSync(file, `${JSON.stringify(payload)}\n`);
         fdatasyncSync(file);
-      },
+      }),
     },
-    { rounds: 3000, warmUp: 300 },
+    { rounds: 15, warmUp: 2 },
   );
-  showRatio(label, belay, bare, 1.5);
+  showRatio(label, belay / BATCH, bare / BATCH, 1.5);
 }
 
 await compare("append: a typical call, new ledger", call(COMMAND));
