@@ -5,6 +5,8 @@ import { type CheckpointOptions, type IntendedChange, type Prompt, Recorder } fr
 const PREPARE_DELAY_MS = 150;
 /** A scan follows each call, and the next request follows that at once. */
 const FRESH_MS = 1000;
+/** A call that waits this long would look stuck. */
+const SLOW_MS = 3000;
 
 export interface Checkpoints {
   /** The person sent a message. */
@@ -68,9 +70,12 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
 
     async before(change) {
       const current = prompt;
-      const checkpoint = await hurry(record((loaded) => loaded.begin(change, current))).catch((error) => {
-        throw new BelayError(`The work could not be saved for undo: ${explain(error)}`);
-      });
+      const slow = setTimeout(options.notify, SLOW_MS, "Saving the workspace for undo. Only the first time is slow.");
+      const checkpoint = await hurry(record((loaded) => loaded.begin(change, current)))
+        .catch((error) => {
+          throw new BelayError(`The work could not be saved for undo: ${explain(error)}`);
+        })
+        .finally(() => clearTimeout(slow));
       let ended = false;
       const done = (): void => {
         if (ended || closing.signal.aborted) return;

@@ -18,7 +18,8 @@ export function operationsFor(
   // The person approved a program by its name, which must not lead to one that the agent planted.
   if (permit.outside) {
     const PATH = trustedFolders(session.workspace).join(delimiter);
-    return { bash: { spawnHook: (spawn) => ({ ...spawn, env: { ...spawn.env, PATH } }) } };
+    // Nor does the shell prefix leave the sandbox: it may load a file from the workspace.
+    return { bash: { commandPrefix: undefined, spawnHook: (spawn) => ({ ...spawn, env: { ...spawn.env, PATH } }) } };
   }
   if (!permit.errand && !session.uses("sandbox")) return {};
   const files = { readFile: readPinned, writeFile: writePinned, mkdir: mkdirPinned };

@@ -86,7 +86,7 @@ export function createToolGate(
         result =
           name === "commit"
             ? await runCommit(permit, signal)
-            : await define(name, ctx.cwd, options).execute(id, permit.call.input, signal, onUpdate, ctx);
+            : await define(name, ctx.cwd, options).execute(id, inputOf(permit), signal, onUpdate, ctx);
         await finishResult(session, permit, result);
       } catch (error) {
         record(ctx, permit, [{ type: "text", text: explain(error) }], true);
@@ -140,6 +140,14 @@ export function createToolGate(
         sessionFor(ctx).record("call.refused", { call: id, tool, reason: String(result?.content?.[0]?.text) });
     },
   };
+}
+
+/** Pi repeats a path in its result, so one under the working folder goes in the short form that costs fewer tokens. */
+function inputOf({ call: { input, cwd } }: Permit): Record<string, unknown> {
+  const { path } = input;
+  return typeof path === "string" && path.startsWith(`${cwd}/`)
+    ? { ...input, path: `.${path.slice(cwd.length)}` }
+    : input;
 }
 
 /** The call has run, so its true result goes to the model even if it can no longer be recorded. The next one won't run. */
