@@ -45,6 +45,18 @@ test("verifies staged, unstaged and untracked work, and writes nothing in the re
   expect(await project.belay(["audit"])).toMatchObject({ code: 0 });
 });
 
+test("links that an agent left in the git folder carry no secret into a check", async () => {
+  const project = await useProject([]);
+  writeFiles(project.home, { ".ssh/id": "made-up secret", ".private/notes": "made-up secret", "project/new.txt": "" });
+  await project.run("sh", [
+    "-c",
+    "ln -sf ~/.ssh/id .git/info/exclude; mkdir .git/lfs; ln -s ~/.private .git/lfs/objects",
+  ]);
+  const { failing } = await verify(project, "--check", "echo looked; cat .git/info/exclude ~/.private/notes");
+  expect(failing[0].output).toContain("looked");
+  expect(failing[0].output).not.toContain("secret");
+});
+
 test("/verify shows its result to the person, and to the model with the next message", async () => {
   const project = await useProject([]);
   writeFiles(project.project, { "test/price.test.js": TESTS.replace("1.26", "1.25") });

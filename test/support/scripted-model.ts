@@ -15,7 +15,7 @@ export const fail = (status, message) => ({ status, message });
 export const hang = () => ({ hang: true });
 
 /** Each reply costs this many US dollars. */
-export const REPLY_COST = 0.01;
+const REPLY_COST = 0.01;
 
 export async function startModel(script = []) {
   const model = {

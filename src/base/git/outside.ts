@@ -1,4 +1,3 @@
-import { lstatSync } from "node:fs";
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Places, zoneOf } from "../places/index.ts";
@@ -64,9 +63,6 @@ export async function outside<T>(
   const needed = settings.filter(({ key }) => NEEDED.test(key));
   for (const { key, value } of needed) if (PROGRAM.test(key)) refuseOwnProgram(places, key, value);
   const commonFolder = places.gitFolders.at(-1) ?? "";
-  // It is copied, and git quotes a line that it cannot read.
-  if (lstatSync(join(commonFolder, "shallow"), { throwIfNoEntry: false })?.isFile() === false)
-    throw new BelayError("The repository's `shallow` is not a plain file.", "Remove it, then try again.");
   const [objectFormat = "sha1"] = settings.filter(({ key }) => key === "extensions.objectformat").map((s) => s.value);
 
   await mkdir(workFolder(), { recursive: true, mode: 0o700 });

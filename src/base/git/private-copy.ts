@@ -1,6 +1,6 @@
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../system/index.ts";
+import { readText, realPath } from "../system/index.ts";
 import { git } from "./git.ts";
 import type { Repository, Traits } from "./repository.ts";
 
@@ -22,13 +22,18 @@ export async function createPrivateCopy(
   const files = {
     "objects/info/alternates": lenders.map((lender) => join(lender, "objects")).join("\n"),
     "packed-refs": traits.tags,
-    shallow: readText(join(source.commonFolder, "shallow"))?.trim(),
-    "info/exclude": readText(join(source.commonFolder, "info/exclude")),
+    shallow: readUnlinked(join(source.commonFolder, "shallow"))?.trim(),
+    "info/exclude": readUnlinked(join(source.commonFolder, "info/exclude")),
   };
   for (const [name, text] of Object.entries(files)) {
     if (text) writeFileSync(join(gitFolder, name), `${text}\n`);
   }
   appendFileSync(join(gitFolder, "config"), traits.settings.map(configEntry).join(""));
+}
+
+/** An agent can turn a file of the git folder into a link to a secret, which the copy would carry into a sandbox. */
+function readUnlinked(path: string): string | undefined {
+  return realPath(path) === path && statSync(path, { throwIfNoEntry: false })?.isFile() ? readText(path) : undefined;
 }
 
 function configEntry([key, value]: [string, string]): string {

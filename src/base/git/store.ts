@@ -26,7 +26,10 @@ export class Store {
     this.source = source;
     this.folder = folder;
     this.#traits = traits;
-    this.borrowed = this.#lenders.flatMap((lender) => [join(lender, "objects"), join(lender, "lfs/objects")]);
+    // A link here may be an agent's, and would make the private folder that it leads to readable.
+    this.borrowed = this.#lenders
+      .flatMap((lender) => [join(lender, "objects"), join(lender, "lfs/objects")])
+      .filter((path) => realPath(path) === path);
   }
 
   static async create(source: Repository, folder: string): Promise<Store> {

@@ -8,7 +8,7 @@ import { type Ledger, toEvent } from "./ledger.ts";
 import { checkAnchor, HOST_STREAM } from "./seal.ts";
 import { transcriptLines } from "./transcript.ts";
 
-export interface Problem {
+interface Problem {
   kind: "edited" | "removed" | "reordered" | "lost-tail" | "transcript" | "receipt" | "key";
   /** An event as `stream#seq`, or a file and line. */
   at: string;

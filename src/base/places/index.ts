@@ -153,7 +153,9 @@ function gitFoldersOf(workspace: string): string[] {
 
 /** Where the programs on PATH are installed, so that a toolchain in an unusual place still works when contained. */
 function installFolders(home: string, hidden: readonly string[]): string[] {
-  const folders = pathFolders().filter((folder) => !hidden.some((path) => isInside(realPath(folder), path)));
+  const folders = pathFolders().filter(
+    (folder) => !hidden.some((path) => isInside(folder, path) || isInside(realPath(folder), path)),
+  );
   const isShared = (folder: string): boolean =>
     [SHARED_TEMPORARY, home, join(home, ".local"), agentFolder()].some((shared) => isInside(shared, folder));
   return [dirname(process.execPath), ...folders]

@@ -1,5 +1,5 @@
 export { type Attempt, runAttempt } from "./attempt.ts";
-export { describeGround, draftOrder, surveyGround, type TaskRequest } from "./order.ts";
+export { describeGround, draftOrder, surveyGround } from "./order.ts";
 export type { Watcher } from "./progress.ts";
 export { describeFinding, describeProgress } from "./report.ts";
 export type { Finding } from "./rounds.ts";

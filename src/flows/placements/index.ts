@@ -1,2 +1,2 @@
 export { belayArguments, findPi } from "./pi-program.ts";
-export { type Activity, type Stop, Worker } from "./worker.ts";
+export { type Activity, Worker } from "./worker.ts";
