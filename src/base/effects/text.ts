@@ -4,13 +4,16 @@ export const UNKNOWN = "\0";
 /** Stands for the value of a variable whose name says that it is a secret. */
 export const SECRET = `${UNKNOWN}\x01`;
 
+/** Stands for names that a search finds, which cannot lead out of the folder before them. */
+export const FOUND = `${UNKNOWN}\x02`;
+
 export function isKnown(text: string): boolean {
   return !text.includes(UNKNOWN);
 }
 
-/** Text for a person, with an ellipsis for each unknown part. */
-export function shown(text: string): string {
-  return text.replaceAll(SECRET, "…").replaceAll(UNKNOWN, "…");
+/** Text with `mark` for each unknown part. */
+export function shown(text: string, mark = "…"): string {
+  return [SECRET, FOUND, UNKNOWN].reduce((marked, part) => marked.replaceAll(part, mark), text);
 }
 
 export function isSecretName(name: string): boolean {

@@ -1,10 +1,11 @@
-import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
 import { LIMITS, type Output, Unparsed } from "./text.ts";
 
 const MAX_LINKS = 40;
+const MAX_PATH_LENGTH = 4096;
 
 /** What is at a host path, without following a last link. A path that cannot be looked at counts as missing. */
 export function entryAt(path: string): Stats | undefined {
@@ -38,6 +39,7 @@ export class View {
   readonly pipes = new Map<string, Output>();
   /** Whether the call has run `git stash`. */
   hasStashed = false;
+  readonly #plain = new Map<string, boolean>();
   #listed = 0;
   #spent = 0;
 
@@ -54,9 +56,14 @@ export class View {
   /** The host path that `path` leads to from `cwd`. */
   locate(cwd: string, path: string, followLast = true): string {
     const whole = path.startsWith("/") ? path : `${cwd}/${path}`;
-    if (this.links.size === 0 && !whole.includes("..") && !whole.startsWith("/proc/")) {
+    if (
+      this.links.size === 0 &&
+      !whole.includes("..") &&
+      !whole.startsWith("/proc/") &&
+      whole.length < MAX_PATH_LENGTH
+    ) {
       const direct = this.#onHost(resolve(whole));
-      if (existsSync(direct) && realpathSync.native(direct) === direct) return direct;
+      if (this.#isPlain(direct)) return direct;
     }
     return this.#onHost(this.#follow(cwd, whole, followLast));
   }
@@ -89,8 +96,18 @@ export class View {
     return hostPath(this.places, path);
   }
 
+  /** Whether no link lies on a host path. The folders that Belay chose are real paths already. */
+  #isPlain(path: string): boolean {
+    if (path === "/" || path === this.places.workspace || path === this.places.temporary) return true;
+    let isPlain = this.#plain.get(path);
+    isPlain ??= this.#isPlain(dirname(path)) && !entryAt(path)?.isSymbolicLink();
+    this.#plain.set(path, isPlain);
+    return isPlain;
+  }
+
   /** Goes name by name, as the kernel does, because a link's target is also a path in the call's own view. */
   #follow(cwd: string, whole: string, followLast: boolean): string {
+    if (whole.length > MAX_PATH_LENGTH) throw new Unparsed(`a path in it is longer than ${MAX_PATH_LENGTH} characters`);
     const names = whole.split("/").reverse();
     let path = "/";
     for (let links = 0; names.length > 0; ) {

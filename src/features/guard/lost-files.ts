@@ -1,6 +1,8 @@
+import { relative, resolve } from "node:path";
 import { type Discard, entriesIn, entryAt, matcher } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
+import { blobOf, indexedBlobs, indexIsHead } from "./blobs.ts";
 import type { Memory } from "./memory.ts";
 import { buildFolderOf, isCacheEntry, isIgnoredOutput, isInCache } from "./rebuildable.ts";
 import type { Change, Repository } from "./repository.ts";
@@ -30,16 +32,13 @@ export async function lostFiles(workspace: Workspace, paths: string[]): Promise<
     else if (places.gitFolders.length > 0 && !repository.nestedRoot(path)) unsettled.add(path);
     else if (!buildFolderOf(places.workspace, path)) lost.set(path, foreignFiles(workspace, path));
   }
-  if (unsettled.size === 0) return lost;
+  if (unsettled.size === 0 || (await areCommitted(workspace, [...unsettled]))) return lost;
 
   // Asked about a whole build folder, git names just the folder if it tracks nothing there.
   const wide = [...unsettled].map((path) => `:(literal)${buildFolderOf(places.workspace, path) ?? path}`);
   const changes = await repository.changes(places.workspace, wide.length > MAX_PATHSPECS ? [] : wide, true);
-  const submodules = repository
-    .submodules()
-    .map((path): Change => ({ path, state: "untracked", staged: false, edited: true }));
   for (const path of unsettled) {
-    const near = [...changes, ...submodules].filter(
+    const near = [...changes, ...repositoriesIn(path)].filter(
       (change) => isInside(change.path, path) || isInside(path, change.path),
     );
     lost.set(
@@ -55,6 +54,11 @@ export async function discardedFiles(
   workspace: Workspace,
   { what, cwd, targets, spared = [] }: Discard,
 ): Promise<string[]> {
+  if (what === "edits" && targets.length > 0 && targets.every((target) => !/^:|[*?[\\]/.test(target))) {
+    const files = targets.map((target) => resolve(cwd, target));
+    if (indexedBlobs(workspace.places, files).every((blob, at) => addsNothingTo(workspace, files[at] as string, blob)))
+      return [];
+  }
   const changes = await workspace.repository.changes(cwd, targets, what === "ignored");
   const state = what === "edits" || what === "changes" ? "tracked" : what;
   return changes.flatMap((change) => {
@@ -65,6 +69,35 @@ export async function discardedFiles(
       (path) => !spared.some((pattern) => pattern !== "*/" && spares(pattern, path, cwd)),
     );
   });
+}
+
+/** Git is told to keep out of submodules and other repositories, so each counts as an untracked folder. */
+function repositoriesIn(path: string): Change[] {
+  const entries = entryAt(path)?.isDirectory() ? entriesIn(path) : [];
+  if (entries.some(({ name }) => name === ".git")) return [{ path, state: "untracked", staged: false, edited: true }];
+  const folders = entries.filter((entry) => entry.isDirectory() && !isCacheEntry(entry.name, false));
+  return folders.flatMap(({ name }) => repositoriesIn(`${path}/${name}`));
+}
+
+/** A short cut for a few clean files, which starts git once at most. */
+async function areCommitted(workspace: Workspace, paths: string[]): Promise<boolean> {
+  if (paths.length > MAX_NAMED) return false;
+  const blobs = indexedBlobs(workspace.places, paths);
+  if (!blobs.every((blob, at) => addsNothingTo(workspace, paths[at] as string, blob))) return false;
+  if (indexIsHead(workspace.places)) return true;
+  const tree = await workspace.repository.ask(
+    "ls-tree",
+    "-z",
+    "HEAD",
+    "--",
+    ...paths.map((path) => `:(literal)${path}`),
+  );
+  return paths.every((path, at) => tree?.includes(` ${blobs[at]}\t${relative(workspace.places.workspace, path)}\0`));
+}
+
+/** Whether a file holds nothing of the person's beyond what git has as `blob`. */
+function addsNothingTo({ memory }: Workspace, path: string, blob: string | undefined): boolean {
+  return blob !== undefined && (memory.changedSince(path, blob) || blobOf(path) === blob);
 }
 
 function spares(pattern: string, path: string, cwd: string): boolean {

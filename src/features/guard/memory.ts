@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
-import { readFileSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { dirname } from "node:path";
-import { type Effect, entryAt, SHOWN } from "../../base/effects/index.ts";
+import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
 import { isInside } from "../../base/system/index.ts";
-
-const MAX_HASHED_BYTES = 2_000_000;
+import { blobOf, contentOf } from "./blobs.ts";
+import { isManifest } from "./rebuildable.ts";
 
 /** What is known of a file since someone other than the agent last changed it. */
 interface Trail {
@@ -31,6 +30,7 @@ export class Memory {
   readonly #trails = new Map<string, Trail>();
   /** When calls that may change things were running. */
   readonly #spans: Span[] = [];
+  #knowsManifests = false;
 
   constructor(workspace: string) {
     this.#workspace = workspace;
@@ -47,6 +47,12 @@ export class Memory {
       if (effect.kind === "delete" && effect.movedTo && !this.made(effect.path)) {
         this.#trails.set(effect.movedTo, { stamp: "", isNew: false, isSeen: false, versions: new Set() });
       }
+    }
+    // Package managers and build tools rewrite these without being told to.
+    if (!this.#knowsManifests && effects.some((effect) => effect.kind === "run")) {
+      this.#knowsManifests = true;
+      for (const { name } of entriesIn(this.#workspace))
+        if (isManifest(name)) this.#note(`${this.#workspace}/${name}`, false);
     }
     const ranGit = effects.some((effect) => effect.kind === "run" && effect.program === "git");
     if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, ranGit });
@@ -102,9 +108,8 @@ export class Memory {
       trail = { stamp: stampOf(stats), isNew: !stats || this.made(path, stats), isSeen: false, versions: new Set() };
       this.#trails.set(path, trail);
     }
-    const content = trail.isNew ? undefined : contentOf(path, MAX_HASHED_BYTES);
-    if (content)
-      trail.versions.add(createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex"));
+    const blob = trail.isNew ? undefined : blobOf(path);
+    if (blob) trail.versions.add(blob);
   }
 
   /** The remembered files that a call may touch. A program that Belay does not know may touch any. */
@@ -128,15 +133,6 @@ function isOpen(span: Span): boolean {
 function stampOf(stats: Stats | undefined): string {
   if (!stats) return "missing";
   return stats.isDirectory() ? "folder" : `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
-}
-
-function contentOf(path: string, maxBytes: number): Buffer | undefined {
-  const stats = entryAt(path);
-  try {
-    return stats?.isFile() && stats.size <= maxBytes ? readFileSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function fitsOutput(path: string): boolean {

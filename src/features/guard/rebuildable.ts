@@ -14,7 +14,12 @@ const IGNORED_OUTPUT =
   /^(bin|obj|lib|vendor|deps|gen|generated|te?mp|cache|logs?|_site|Pods|DerivedData|\.terraform|\.?venv|test-results|playwright-report|storybook-static|(cmake-)?build[-_].+|dist-.+|coverage\..+|.+\.(log|tmp|map|so|a|dll|dylib|exe|whl|jar|min\.js|d\.ts))$/;
 
 const MANIFEST =
-  /^(package\.json|pyproject\.toml|setup\.py|Cargo\.toml|go\.mod|pom\.xml|build\.gradle.*|Makefile|CMakeLists\.txt|conf\.py|mix\.exs)$/;
+  /^(package\.json|pyproject\.toml|setup\.(py|cfg)|tox\.ini|requirements.*\.txt|Cargo\.toml|go\.(mod|sum)|pom\.xml|build\.gradle.*|Gemfile|composer\.json|Makefile|CMakeLists\.txt|conf\.py|mix\.exs|.+[-.]lock(\.\w+)?)$/;
+
+/** Whether a file's name is one that describes a project, or pins its dependencies. */
+export function isManifest(name: string): boolean {
+  return MANIFEST.test(name);
+}
 
 /** A path and its folders inside the workspace, outermost first. */
 function lineage(workspace: string, path: string): string[] {
@@ -42,7 +47,7 @@ export function isIgnoredOutput(workspace: string, path: string): boolean {
 /** The folder around a path that looks like a project's build output. It is that only if git tracks nothing in it. */
 export function buildFolderOf(workspace: string, path: string): string | undefined {
   const isProject = (folder: string): boolean =>
-    folder === workspace || entriesIn(folder).some(({ name }) => MANIFEST.test(name));
+    folder === workspace || entriesIn(folder).some(({ name }) => isManifest(name));
   return lineage(workspace, path).find(
     (part) => BUILD.test(basename(part)) && existsSync(`${part}/`) && isProject(dirname(part)),
   );

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { entryAt } from "../../base/effects/index.ts";
 import { gitList, tryGit } from "../../base/git/index.ts";
 import type { Places } from "../../base/places/index.ts";
-import { findUp, isInside, readText } from "../../base/system/index.ts";
+import { findUp, isInside } from "../../base/system/index.ts";
 
 const TIMEOUT_MS = 20_000;
 
@@ -35,14 +34,6 @@ export class Repository {
   nestedRoot(path: string): string | undefined {
     const root = findUp(path, ".git");
     return root && root !== this.#places.workspace && isInside(root, this.#places.workspace) ? root : undefined;
-  }
-
-  submodules(): string[] {
-    const file = join(this.#places.workspace, ".gitmodules");
-    const text = entryAt(file)?.isFile() ? (readText(file) ?? "") : "";
-    return [...text.matchAll(/^\s*path\s*=\s*(.+)/gm)].map(([, path = ""]) =>
-      join(this.#places.workspace, path.trim()),
-    );
   }
 
   /** What differs from HEAD among the pathspecs, which are relative to `cwd`. */

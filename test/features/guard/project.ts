@@ -60,7 +60,7 @@ export function furnish(machine) {
   return machine;
 }
 
-export function placesOf(machine, workspace = machine.project) {
+function placesOf(machine, workspace = machine.project) {
   const temporary = join(machine.agent, "belay-work/tmp");
   mkdirSync(temporary, { recursive: true });
   return describePlaces({
@@ -81,6 +81,7 @@ export function guardIn(machine, { config = {}, workspace = machine.project, ...
     ...guard,
     places,
     callOf,
+    judgeCall: guard.judge,
     judge,
     /** The rule that stops a call, or "allow". */
     async rule(what, input) {

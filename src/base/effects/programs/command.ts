@@ -1,6 +1,6 @@
 import { isEnvFile, zoneOf } from "../../places/index.ts";
 import type { Action, Delete, Effect, Reading, Step, Writing } from "../effect.ts";
-import { isKnown, type Output, shown, UNKNOWN } from "../text.ts";
+import { FOUND, isKnown, type Output, SECRET, shown, UNKNOWN } from "../text.ts";
 import { entryAt, type View } from "../view.ts";
 import { Options, type Syntax } from "./options.ts";
 
@@ -101,7 +101,7 @@ export class Command extends Options {
     for (const word of this.#files(paths)) {
       const path = this.locate(word) ?? this.#knownFolder(word);
       if (path) this.emit({ kind: "read", path, how: isKnown(word) || how === "name" ? how : "tree" });
-      if (!path || !isKnown(word)) this.unresolved("read");
+      if (!path || !isKnown(word.replace(FOUND, ""))) this.unresolved("read");
       // Whatever folder it is in, a name such as `.ssh/id_rsa` or `.env` says what it holds.
       const ending = word.includes(`${UNKNOWN}/`) ? word.slice(word.lastIndexOf(UNKNOWN) + 1) : "";
       if (how !== "name" && ending && this.#isCredential(this.shell.view.places.home + ending)) this.act("credential");
@@ -117,8 +117,9 @@ export class Command extends Options {
       const path =
         word && word[0] !== "-" ? this.locate(word.replace(/^~(?=\/)/, this.shell.view.places.home)) : undefined;
       if (!path || STREAM.test(path)) continue;
-      const isPlain = zoneOf(this.shell.view.places, path) === "workspace" && !isEnvFile(path);
-      if (!isPlain && entryAt(path)) this.emit({ kind: "read", path, how: "part" });
+      const stats = entryAt(path);
+      if (stats && (stats.isFile() || zoneOf(this.shell.view.places, path) !== "workspace"))
+        this.emit({ kind: "read", path, how: "part" });
     }
   }
 
@@ -132,7 +133,11 @@ export class Command extends Options {
       const folder = this.#knownFolder(word);
       if (folder) this.emit({ kind: "write", path: `${folder}/…`, how: "create" });
       // A name that is partly spelled out, such as `log-$(date)`, is taken for a new one.
-      const isNew = !isKnown(word) && /[^\0/]/.test(word.slice(word.lastIndexOf("/") + 1)) && word.at(-1) !== "\x01";
+      const isNew =
+        !isKnown(word) &&
+        /[^\0/]/.test(word.slice(word.lastIndexOf("/") + 1)) &&
+        !word.endsWith(SECRET) &&
+        !word.endsWith(FOUND);
       const isSafe = how !== "replace" || (isNew && !word.includes(`${UNKNOWN}/`));
       if (!this.#isTemporary(word)) this.unresolved(isSafe ? "edit" : "replace");
     }

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { zoneOf } from "../../places/index.ts";
-import { lines, type Output, UNKNOWN, unknownOutput, words } from "../text.ts";
+import { FOUND, lines, type Output, UNKNOWN, unknownOutput, words } from "../text.ts";
 import { entryAt } from "../view.ts";
 import type { Command } from "./command.ts";
 import { type Entry, type FindAction, FindExpression } from "./find-expression.ts";
@@ -26,7 +26,7 @@ function search(command: Command, roots: string[], expression: FindExpression, f
     const stats = host && entryAt(host);
     if (host && !followsLinks && zoneOf(view.places, host) === "workspace") {
       if (stats) visit({ path, host, type: typeOf(stats) }, 0);
-    } else for (const action of expression.actions) action.paths.push(`${path}/${UNKNOWN}`);
+    } else for (const action of expression.actions) action.paths.push(`${path}/${FOUND}`);
   }
 }
 
@@ -43,7 +43,7 @@ function follow(command: Command, args: string[]): Output {
   const found = (action: FindAction, thorough: boolean): string[] => {
     // Searching is slow. What only reads the results needs them only if they may be dotenv files.
     if (!thorough && !expression.patterns.some((pattern) => pattern.includes(".env")))
-      return roots.map((root) => `${root}/${UNKNOWN}`);
+      return roots.map((root) => `${root}/${FOUND}`);
     if (!isSearched) search(command, roots, expression, args.includes("-L"));
     isSearched = true;
     return action.paths;

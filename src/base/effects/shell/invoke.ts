@@ -1,6 +1,6 @@
 import type { Step } from "../effect.ts";
 import { Command, type Context, type Launch, programNamed } from "../programs/index.ts";
-import { isKnown, type Output, shown, UNKNOWN, unknownOutput } from "../text.ts";
+import { isKnown, type Output, shown, unknownOutput } from "../text.ts";
 import { concatenated, type Shell } from "./shell.ts";
 import { assign, childState, lookUp, type State } from "./state.ts";
 
@@ -71,7 +71,7 @@ export function startStep(shell: Shell, argv: string[], start: Start, syntax?: C
       const printed: Output[] = [];
       const from = launch.parameters ? childState(stateFor(launch), launch.parameters) : stateFor(launch);
       // Unknown text is stood in for by a variable that nothing sets, so that the rest can still be judged.
-      const text = source.replaceAll(`${UNKNOWN}\x01`, UNKNOWN).replaceAll(UNKNOWN, `\${__unknown}`);
+      const text = shown(source, `\${__unknown}`);
       return follow(launch, () => {
         shell.script(text, from, { input: launch.input ?? input, printed });
         return concatenated(printed);
