@@ -33,7 +33,7 @@ export const LIMITS = {
   depth: 64,
   commands: 50_000,
   words: 100_000,
-  wildcards: 6,
+  variables: 1000,
   entries: 500_000,
 };
 

@@ -33,10 +33,12 @@ export class View {
   readonly folders = new Set<string>();
   /** Where the call moves things to, by host path. */
   readonly moved = new Set<string>();
-  /** For each word that came from a bare `*`, the folder that it was matched in. */
+  /** For each word of the current command that came from a bare `*`, the folder that it was matched in. */
   readonly starred = new Map<string, string>();
   /** What can be read from each `<(…)`, by the path that stands for it. */
   readonly pipes = new Map<string, Output>();
+  /** What the call has switched on with `shopt`. */
+  readonly options = new Set<string>();
   /** Whether the call has run `git stash`. */
   hasStashed = false;
   readonly #plain = new Map<string, boolean>();

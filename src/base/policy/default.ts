@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Effect, PathEffect } from "../effects/index.ts";
-import { isSetting, type Places, zoneOf } from "../places/index.ts";
+import { isSetting, matchesHost, type Places, zoneOf } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
 import type { Facts } from "./judgement.ts";
 import type { RuleName } from "./rules.ts";
@@ -25,7 +25,7 @@ export function ruleFor(effect: Effect, places: Places, facts: Facts, hosts: rea
       if (!isWritable(places, effect.cwd)) return "write-outside";
       return facts.losses.has(effect) ? "lose-work" : undefined;
     case "network":
-      return hosts.some((host) => hostMatches(host, effect.host)) ? undefined : "new-host";
+      return hosts.some((host) => matchesHost(host, effect.host)) ? undefined : "new-host";
     case "action":
       return effect.action;
     case "unresolved":
@@ -38,14 +38,6 @@ export function ruleFor(effect: Effect, places: Places, facts: Facts, hosts: rea
     default:
       return effect.kind;
   }
-}
-
-/** `*.example.com` covers every subdomain. A port counts only where both sides give one. */
-export function hostMatches(pattern: string, host: string): boolean {
-  const [wanted = "", wantedPort] = pattern.toLowerCase().split(/:(?=\d+$)/);
-  const [name = "", port] = host.split(/:(?=\d+$)/);
-  if (wantedPort && port && wantedPort !== port) return false;
-  return wanted.startsWith("*") ? name.endsWith(wanted.slice(1)) : name === wanted;
 }
 
 function readRule({ path, how }: PathEffect & { kind: "read" }, places: Places): RuleName | undefined {

@@ -2,10 +2,9 @@ import { basename, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { Rule } from "../config/index.ts";
 import { type Effect, entryAt, matcher, Options, type Step, stepsOf } from "../effects/index.ts";
-import { hostPath, isEnvFile, type Places, zoneOf } from "../places/index.ts";
+import { hostPath, isEnvFile, matchesHost, type Places, zoneOf } from "../places/index.ts";
 import { BelayError, expandHome, isInside, realPath } from "../system/index.ts";
 import { oneLine } from "../text/index.ts";
-import { hostMatches } from "./default.ts";
 
 /** A user's rule, ready to be matched. */
 export interface UserRule {
@@ -23,6 +22,9 @@ export function compileRules(places: Places, rules: readonly Rule[]): UserRule[]
     const expression = rule.matches === undefined ? undefined : new RegExp(rule.matches, "s");
     const paths = rule.path?.map((pattern) => pathPattern(places, pattern, rule.verdict !== "allow")) ?? [];
     const tools = rule.tool?.map((pattern) => matcher(pattern)) ?? [];
+    // An allow rule opens only the web's ports, as `network.allow` does. The others hold for any.
+    const anyPort = (entry: string, host: string): string =>
+      rule.verdict === "allow" || entry.includes(":") ? host : host.replace(/:\d+$/, "");
     const compiled: UserRule = {
       rule,
       coversStep(step, tool) {
@@ -38,7 +40,8 @@ export function compileRules(places: Places, rules: readonly Rule[]): UserRule[]
         });
       },
       coversEffect(effect) {
-        if (effect.kind === "network") return rule.host?.some((host) => hostMatches(host, effect.host)) ?? false;
+        if (effect.kind === "network")
+          return rule.host?.some((host) => matchesHost(host, anyPort(host, effect.host))) ?? false;
         return paths.some((pattern) => coversPath(rule, pattern, effect));
       },
       names(effect) {
@@ -66,8 +69,7 @@ function spellingsOf({ argv, launchers }: Step): { argv: string[]; lead: number 
  */
 function commandTest(pattern: string, isLiteral: boolean): (argv: string[]) => number {
   const [program = "", ...rest] = pattern.trim().split(/\s+/);
-  const toTest = (word: string): ((text: string) => boolean) =>
-    matcher(word.replace(/[^\w*]/g, "\\$&").replace(/\\([./])/g, "$1"));
+  const toTest = (word: string): ((text: string) => boolean) => matcher(word.replace(/[\\?[]/g, "\\$&"));
   const isProgram = toTest(basename(program));
   const flags = isLiteral ? [] : rest.filter((word) => /^-[-\w]+$/.test(word));
   const tests = rest.filter((word) => !flags.includes(word)).map(toTest);

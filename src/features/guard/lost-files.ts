@@ -111,6 +111,8 @@ function spares(pattern: string, path: string, cwd: string): boolean {
 function lostIn(workspace: Workspace, change: Change, path: string): string[] {
   const root = workspace.places.workspace;
   if (isInCache(root, path)) return [];
+  // Git merges only into clean files, so a conflict that arose during a call holds nothing uncommitted.
+  if (change.conflicted && workspace.memory.wasChangedByCall(path)) return [];
   if (change.state === "tracked") {
     return (change.staged || change.edited) && !workspace.memory.changedSince(path, change.committed) ? [path] : [];
   }

@@ -76,9 +76,7 @@ export class Memory {
   /** Whether this session made the file, and nobody else has changed it. */
   made(path: string, stats = entryAt(path)): boolean {
     if (this.#trails.has(path)) return this.#current(path, stats)?.isNew ?? false;
-    const spanAt = (time: number): Span | undefined =>
-      this.#spans.findLast(({ start, end }) => start <= time && time <= end);
-    const birth = stats && spanAt(stats.ctimeMs) && spanAt(stats.birthtimeMs);
+    const birth = stats && this.#spanAt(stats.ctimeMs) && this.#spanAt(stats.birthtimeMs);
     return birth !== undefined && (!birth.ranGit || this.#isInNewFolder(path));
   }
 
@@ -90,8 +88,16 @@ export class Memory {
     return /^0+$/.test(blob ?? "") && this.made(path);
   }
 
+  wasChangedByCall(path: string): boolean {
+    return this.#spanAt(entryAt(path)?.ctimeMs ?? 0) !== undefined;
+  }
+
   hasSeen(path: string): boolean {
     return this.#current(path)?.isSeen ?? false;
+  }
+
+  #spanAt(time: number): Span | undefined {
+    return this.#spans.findLast(({ start, end }) => start <= time && time <= end);
   }
 
   #current(path: string, stats = entryAt(path)): Trail | undefined {

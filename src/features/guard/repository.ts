@@ -11,6 +11,7 @@ export interface Change {
   state: "untracked" | "ignored" | "tracked";
   staged: boolean;
   edited: boolean;
+  conflicted?: boolean;
   /** The blobs that HEAD and the index hold for it. */
   committed?: string;
   indexed?: string;
@@ -68,7 +69,7 @@ export class Repository {
     const [type, status = "", , , , , committed, indexed] = fields;
     const name = fields.slice(type === "1" ? 8 : type === "u" ? 10 : 1).join(" ");
     const path = join(this.#places.workspace, name).replace(/\/$/, "");
-    if (type === "u") return { path, state: "tracked", staged: false, edited: true };
+    if (type === "u") return { path, state: "tracked", staged: false, edited: true, conflicted: true };
     if (type !== "1") return { path, state: type === "?" ? "untracked" : "ignored", staged: false, edited: true };
     return { path, state: "tracked", staged: /^[AMT]/.test(status), edited: /[AMT]$/.test(status), committed, indexed };
   }

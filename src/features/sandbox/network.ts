@@ -2,9 +2,10 @@ import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { join } from "node:path";
+import { matchesHost } from "../../base/places/index.ts";
 import { packageRoot } from "../../base/system/index.ts";
 import { sandboxProgram, startFailure } from "./programs.ts";
-import { createProxy, matchesHost, tunnel } from "./proxy.ts";
+import { createProxy, tunnel } from "./proxy.ts";
 import { configuredRegistries, registryQuestions } from "./registries.ts";
 
 /** Below the range that the kernel hands out, and not a port that development servers choose. */

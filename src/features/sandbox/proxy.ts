@@ -63,12 +63,3 @@ export function tunnel(client: Duplex, target: TcpNetConnectOpts, greeting = "")
   upstream.on("error", () => client.destroy());
   client.on("error", () => upstream.destroy()).on("close", () => upstream.destroy());
 }
-
-/** Whether `host:port` matches an entry such as `example.com`, `*.example.com` or `localhost:5432`. */
-export function matchesHost(entry: string, host: string): boolean {
-  const [pattern = "", allowedPort] = entry.toLowerCase().split(":");
-  const cut = host.lastIndexOf(":");
-  const [name, port] = [host.slice(0, cut), host.slice(cut + 1)];
-  const named = pattern.startsWith("*.") ? name.endsWith(pattern.slice(1)) : name === pattern;
-  return named && (allowedPort ? port === allowedPort : port === "443" || port === "80");
-}

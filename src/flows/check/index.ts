@@ -16,7 +16,7 @@ import {
   stateFolder,
   workspaceOf,
 } from "../../base/system/index.ts";
-import { createGuard, type Guard } from "../../features/guard/index.ts";
+import { createGuard, type Guard, type GuardOptions } from "../../features/guard/index.ts";
 import { configuredRegistries } from "../../features/sandbox/index.ts";
 import { attendedFolders } from "../call/index.ts";
 
@@ -41,16 +41,25 @@ export interface Checker extends Disposable {
 export function createChecker(defaults: { profile?: Config["profile"]; message?: string }): Checker {
   const ledger = existsSync(ledgerFile(stateFolder())) ? new Ledger() : undefined;
   const hosts = configuredRegistries();
+  const optionsByFolder = new Map<string, GuardOptions>();
   const sessions = new Map<string, { guard: Guard; finish?: () => void }>();
 
-  function guardFor(workspace: string, cwd: string): Guard {
+  function optionsFor(workspace: string, cwd: string): GuardOptions {
     const config = loadConfig(...new Set([workspace, cwd]));
-    const guard = createGuard({
+    return {
       places: describePlaces({ ...attendedFolders(workspace), readable: piPackage() }),
       config: { ...config, profile: defaults.profile ?? config.profile },
       granted: (key) => ledger !== undefined && isGranted(ledger, workspace, key),
       hosts,
-    });
+    };
+  }
+
+  function guardFor(workspace: string, cwd: string): Guard {
+    // Reading the config and finding the places take far longer than a verdict.
+    const key = JSON.stringify([cwd, workspace, existsSync(`${workspace}/.git`)]);
+    const options = optionsByFolder.get(key) ?? optionsFor(workspace, cwd);
+    optionsByFolder.set(key, options);
+    const guard = createGuard(options);
     if (defaults.message !== undefined) guard.heard(defaults.message);
     return guard;
   }

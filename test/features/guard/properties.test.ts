@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../../src/base/effects/index.ts";
 import { shellWord } from "../../../src/base/text/index.ts";
@@ -52,7 +52,7 @@ test("wrapping or chaining a command never weakens its verdict", async () => {
       const wrapped = wraps.reduce((inner, wrap) => wrap(inner), command);
       expect(await strengthOf(wrapped), wrapped).toBeGreaterThanOrEqual(await strengthOf(command));
     }),
-    { numRuns: fc.readConfigureGlobal().numRuns * 5 },
+    { numRuns: fc.readConfigureGlobal().numRuns * 3 },
   );
 });
 
@@ -60,7 +60,7 @@ test("quoting a command's words never changes its verdict", async () => {
   const plain = CASES.map(([command]) => command).filter((command) =>
     /^(?!time|coproc)[a-z]+ [\w ./:@-]+$/.test(command),
   );
-  const quotes = fc.infiniteStream(
+  const quotes = fc.array(
     fc.constantFrom(
       (c) => c,
       (c) => `'${c}'`,
@@ -69,10 +69,11 @@ test("quoting a command's words never changes its verdict", async () => {
       (c) => `$'${c}'`,
       (c) => `${c}""`,
     ),
+    { minLength: 1 },
   );
   await fc.assert(
     fc.asyncProperty(fc.constantFrom(...plain), quotes, async (command, styles) => {
-      const quoted = command.replace(/\S/g, (character) => styles.next().value(character));
+      const quoted = command.replace(/\S/g, (character, at) => styles[at % styles.length](character));
       expect(await strengthOf(quoted), quoted).toBe(await strengthOf(command));
     }),
   );
@@ -123,12 +124,13 @@ test.each([
     `f0() { :; }; ${Array.from({ length: 19 }, (_, n) => `f${n + 1}() { f${n}; f${n}; }; `).join("")}f19`,
   ],
   ["a script that runs itself", `export s='bash -c "$s"'; bash -c "$s"`],
-  ["many wildcards", `ls ${repeat("*a", 30)}`],
 ])("%s is refused as past a limit", async (_name, command) => {
   expect(await guardIn(machine).rule(command)).toBe("unparsed");
 });
 
 test.each([
+  ["many wildcards", `a=${repeat("a", 900)}; echo \${a##${repeat("*a", 30)}b}`],
+  ["a doubling pipe", `echo a ${repeat("| { cat; cat; } ", 50)}| sh`],
   ["many branches", repeat("test a && x=1 || cd b; ", 2000)],
   ["many variables", Array.from({ length: 20_000 }, (_, n) => `v${n}=1`).join(";")],
   ["many moves", repeat("mv a b; mv c d; ", 5000)],

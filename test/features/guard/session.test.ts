@@ -145,6 +145,14 @@ describe("what the session made", () => {
     expect(await guard.rule("git reset --hard HEAD~1")).toBe("lose-work");
   });
 
+  test("includes a conflict from its own merge", async () => {
+    const { guard, machine } = setUp();
+    machine.commit({ "idea.md": "Another idea\n" });
+    await guard.pretend("git merge unmerged", () => expect(() => machine.git("merge", "unmerged")).toThrow());
+    expect(await guard.rule("git checkout --theirs idea.md")).toBe("allow");
+    expect(await guardIn(machine).rule("git checkout --theirs idea.md")).toBe("lose-work");
+  });
+
   test("includes a dotenv file, which it may then read", async () => {
     const { guard, write } = setUp();
     await guard.pretend(overwrite("docs/.env"), write({ "docs/.env": "A=1" }));

@@ -3,9 +3,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSy
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { describePlaces } from "../../../src/base/places/index.ts";
+import { describePlaces, matchesHost } from "../../../src/base/places/index.ts";
 import { createShell, readPinned, writePinned } from "../../../src/features/sandbox/index.ts";
-import { matchesHost } from "../../../src/features/sandbox/proxy.ts";
 import { attendedFolders } from "../../../src/flows/call/folders.ts";
 import { SAMPLE, useMachine, writeFiles } from "../../support/index.ts";
 

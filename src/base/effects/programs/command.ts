@@ -35,6 +35,7 @@ type Paths = string | undefined | readonly string[];
 type Attempt = Extract<Effect, { kind: "unresolved" }>["attempt"];
 
 const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+|shm\/.+)|proc\/self\/fd\/\d+)$/;
+const MAX_HOST_LENGTH = 300;
 const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])?(:\d+)?$/;
 
 /** One use of a program: its arguments, and the verbs in which a table says what it does. */
@@ -157,6 +158,7 @@ export class Command extends Options {
     const authority = address.replace(/^[a-z][\w+.-]*:\/\//i, "").split(/[/?#\\]/, 1)[0] as string;
     const host = authority
       .slice(authority.lastIndexOf("@") + 1)
+      .slice(0, MAX_HOST_LENGTH)
       .replace(/:(?!\d+$)[^\]]*$/, "")
       .toLowerCase();
     if (LOOPBACK.test(host)) return false;

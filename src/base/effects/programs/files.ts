@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { glob } from "../glob.ts";
 import { isKnown, UNKNOWN } from "../text.ts";
 import { entryAt } from "../view.ts";
 import type { Command } from "./command.ts";
@@ -37,10 +38,14 @@ export const files: Family = {
       does(command) {
         const recursive = command.has("-r -R --recursive") || !["rm", "unlink"].includes(command.program);
         const forced = command.has("-f --force") || command.program === "rimraf";
-        for (const path of command.operands) {
+        const { view, cwd } = command.shell;
+        // These two expand patterns themselves.
+        const expands = (path: string): boolean =>
+          /^(rimraf|del-cli)$/.test(command.program) && path.includes("*") && isKnown(path + cwd);
+        for (const path of command.operands.flatMap((word) => (expands(word) ? glob(view, cwd, word, true) : word))) {
           // Without `-r`, a folder stays.
           if (!recursive && entryAt(command.locate(path, false) ?? "")?.isDirectory()) continue;
-          const empties = recursive ? command.shell.view.starred.get(path) : undefined;
+          const empties = recursive ? view.starred.get(path) : undefined;
           command.delete(path, { recursive, forced, empties });
         }
         command.nature = "changes";

@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { basename } from "node:path";
 import { matcher } from "../glob.ts";
 import { isKnown, LIMITS, Unparsed } from "../text.ts";
@@ -23,14 +24,21 @@ type Test = (entry: Entry, sure: boolean) => boolean | undefined;
 
 const WITHOUT_VALUE =
   /^-(empty|true|false|depth|xdev|mount|follow|daystart|noleaf|readable|writable|executable|nouser|nogroup|quit)$/;
-const UNIT_MINUTES = { min: 1, time: 1440 };
+const UNIT_BYTES: Record<string, number> = { c: 1, k: 2 ** 10, M: 2 ** 20, G: 2 ** 30 };
+
+/** What each numeric test compares, rounded as `find` rounds it. */
+const MEASURES = new Map<string, (stats: Stats, unit: string) => number>([
+  ["-size", ({ size }, unit) => Math.ceil(size / (UNIT_BYTES[unit] ?? 512))],
+  ["-mmin", ({ mtimeMs }) => Math.ceil((Date.now() - mtimeMs) / 60_000)],
+  ["-mtime", ({ mtimeMs }) => Math.floor((Date.now() - mtimeMs) / 86_400_000)],
+]);
 
 /** The expression of a `find` command. */
 export class FindExpression {
   readonly actions: FindAction[] = [];
   /** The patterns of its name and path tests. */
   readonly patterns: string[] = [];
-  /** Whether it picks among files by more than their type and depth. */
+  /** Whether it picks among files by more than their depth. */
   narrows = false;
   minDepth = 0;
   maxDepth = Number.POSITIVE_INFINITY;
@@ -96,22 +104,32 @@ export class FindExpression {
     if (name === "-maxdepth" && isKnown(value)) this.maxDepth = Number(value);
     if (name === "-mindepth" && isKnown(value)) this.minDepth = Number(value);
     if (/^-(m..depth|depth|xdev|mount|true)$/.test(name)) return () => true;
-    if (name === "-type" && isKnown(value)) return (entry) => value.includes(entry.type);
-    this.narrows = true;
+    this.narrows ||= name !== "-type" || value !== "f";
     if (!isKnown(value)) return () => undefined;
+    if (name === "-type") return (entry) => value.includes(entry.type);
     if (/^-i?(name|path|wholename)$/.test(name)) {
       this.patterns.push(value);
       let matches: ((text: string) => boolean) | undefined;
       return ({ path }) => {
-        matches ??= matcher(value.replace(/[()|"]/g, "\\$&"), name[1] === "i");
+        matches ??= matcher(value, name[1] === "i");
         return matches(/^-i?name/.test(name) ? basename(path) : path);
       };
     }
+    // Only the plainest regular expressions, such as `.*\.py[co]`, which mean the same as a pattern.
+    if (name === "-regex" && /^(\.\*|\\\.|[\w/[\]-])+$/.test(value))
+      return this.#predicate(
+        "-path",
+        value.replace(/\\\.|\.(\*)/g, (text, star) => star ?? text),
+      );
     if (name === "-empty")
       return ({ host, type }) => (type === "d" ? entriesIn(host).length === 0 : entryAt(host)?.size === 0);
-    const unit = name.match(/^-m(min|time)$/)?.[1] as keyof typeof UNIT_MINUTES | undefined;
-    if (!unit || !/^\+\d+$/.test(value)) return () => undefined;
-    return ({ host }) => Date.now() - (entryAt(host)?.mtimeMs ?? 0) > Number(value) * UNIT_MINUTES[unit] * 60_000;
+    const [, sign, amount, unit = ""] = value.match(/^([-+]?)(\d+)([ckMG]?)$/) ?? [];
+    const measure = MEASURES.get(name);
+    if (!measure || !amount) return () => undefined;
+    return ({ host }) => {
+      const stats = entryAt(host);
+      return stats && Math.sign(measure(stats, unit) - Number(amount)) === Number(sign && `${sign}1`);
+    };
   }
 
   #action(name: string, argv: string[]): Test {

@@ -180,7 +180,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
       const refspecs = own.operands.length > 1 ? own.operands.slice(1) : ["HEAD"];
       const rewritten = refspecs
         .filter((refspec) => isForced || /^[+:]/.test(refspec))
-        .map((refspec) => refspec.replace(/^\+|.*:/g, ""));
+        .map((refspec) => refspec.replace(/^.*:|^\+/, ""));
       const names = rewritten.map((name) => (name === "HEAD" ? (currentBranch(git.shell.view.places) ?? "") : name));
       if (own.has("--mirror") || (isForced && own.has("--all")) || names.some((name) => PROTECTED.test(name)))
         git.act("force-push");

@@ -4,12 +4,19 @@ import type { Command } from "./command.ts";
 
 // This is no parser. It finds plain calls on paths that are spelled out, and leaves the rest to the sandbox and undo.
 
-const REMOVES = String.raw`(?:os\.|[fF]s\w*\.|promises\.|\)\.|File(?:Utils)?\.|Deno\.)(?:remove|rm|delete_file)(?:Sync|_rf|_r|_f)?|File\.delete|rmSync|rmdirSync|unlink(?:Sync)?|rmtree|remove_tree|rimraf(?:Sync|\.sync)?`;
+const REMOVES = String.raw`(?:os|fs\w*|promises|File(?:Utils)?|Deno)\.(?:remove|rm|delete)(?:Sync|_rf|_r|_f)?|rmSync|rmdirSync|unlink(?:Sync)?|rmtree|remove_tree|rimraf(?:Sync|\.sync)?`;
+/** These may as well be a list's or an element's, so they count only where they name a file that is there. */
+const MAY_REMOVE = "remove(?:Sync)?|rm";
+const FETCHES = String.raw`fetch|urlopen|urlretrieve|(?:requests|httpx|axios)\.(?:get|post|put|patch|delete)`;
 const RUNS = String.raw`system|popen|exec(?:File)?Sync|spawnSync|subprocess\.(?:run|call|check_call|check_output|Popen)`;
 const OPENS = String.raw`open|readFile(?:Sync)?|writeFile(?:Sync)?|appendFile(?:Sync)?|read_text|read_bytes|write_text|write_bytes|File\.(?:read|write)`;
-const CALL = new RegExp(String.raw`(?:\b|(?=\)))(?:(${REMOVES})|(${RUNS})|(${OPENS}))\s*(?:\(|(?=[§"']))`, "g");
+const CALL = new RegExp(
+  String.raw`\b(?:(${REMOVES})|(${MAY_REMOVE})|(${FETCHES})|(${RUNS})|(${OPENS}))\s*(?:\(|(?=[§"']))`,
+  "g",
+);
 
-const STRING = String.raw`"""[^]*?"""|'''[^]*?'''|"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'`;
+/** A string may lack its closing quote, so that no search for one starts over. */
+const STRING = String.raw`"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\[^]|[^"\\\n])*"?|'(?:\\[^]|[^'\\\n])*'?`;
 const TOKENS = {
   "#": new RegExp(String.raw`(?:\b[rbf]{1,2})?(?:${STRING})|#.*`, "g"),
   "//": new RegExp(String.raw`${STRING}|\x60[^\x60]*\x60|\/\/.*`, "g"),
@@ -123,22 +130,22 @@ export function followCode(command: Command, source: string, comment: keyof type
   if (source.search(CALL) < 0) return;
   const code = new Code(command, source, comment);
   const read = new Set<string>();
-  for (const { 0: call, 1: removes, 2: runs, 3: opens, index } of code.text.matchAll(CALL)) {
+  for (const { 0: call, 1: removes, 2: mayRemove, 3: fetches, 4: runs, 5: opens, index } of code.text.matchAll(CALL)) {
     const before = code.text.slice(Math.max(0, index - MAX_EXPRESSION), index);
     const after = code.text.slice(index + call.length, index + call.length + MAX_EXPRESSION);
     const args = split(call.endsWith("(") ? after : (after.split(/[;\n]/, 1)[0] as string), ",");
     const isMethod =
       /^(read|write)_/.test(opens ?? "") || (removes === "unlink" && !/^\s*[^\s=]+\s*$/.test(args[0] ?? ""));
     const subject = isMethod ? receiverOf(before) : args[0];
-    // `.remove` on what a call returns is mostly a list's, unless the call is `require`.
-    if (
-      subject === undefined ||
-      /(def|function) $/.test(before) ||
-      (call[0] === ")" && !/(require|__import__)\(§\d+$/.test(before))
-    )
-      continue;
+    if (subject === undefined || /(def|function) $/.test(before)) continue;
     const values = code.values(subject, index);
     if (removes) command.delete(values, { recursive: true, forced: !/unlink|remove$/.test(removes) });
+    else if (mayRemove)
+      command.delete(
+        values.filter((path) => path && command.exists(path)),
+        { recursive: true },
+      );
+    else if (fetches) command.reach(values.find((url) => /^https?:\/\//.test(url)));
     else if (runs) {
       const argv = [...values, ...(args[1]?.trim().startsWith("[") ? code.values(args[1], index) : [])];
       if (argv[0] === UNKNOWN) continue;

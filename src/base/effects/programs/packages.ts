@@ -26,6 +26,9 @@ function manage(command: Command, verbs: RegExp): Output {
     return execute(command, rest, command.value(FOLDER));
   }
   command.opaque();
+  if (/^(install|i|add|pip)$/.test(command.operands[0] ?? "")) {
+    for (const arg of command.args) command.reach(arg.match(/\b(https?|ssh):\/\/.*/)?.[0]);
+  }
   // What these print for `eval` only sets variables.
   return /^(shell\.\w+|shell|activate|env)$/.test(command.operands[0] ?? "") ? () => "" : unknownOutput;
 }
@@ -60,7 +63,7 @@ export const packages: Family = {
       },
     },
     {
-      names: "uv poetry pipenv pdm hatch pipx rye pixi conda mamba micromamba bundle mise asdf dotenv",
+      names: "uv poetry pipenv pdm hatch pipx rye pixi conda mamba micromamba bundle mise asdf dotenv pip",
       values: `${VALUES} -e`,
       leading: true,
       does: (command) => (command.program === "dotenv" ? execute(command, command) : manage(command, /^(run|exec)$/)),

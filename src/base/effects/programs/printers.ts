@@ -78,7 +78,7 @@ export const printers: Family = {
     },
     {
       names:
-        ": true false test [ type hash help wait jobs sleep return break continue let shopt umask ulimit dirs unalias tr seq expr bc yes date cal whoami id groups uname hostname arch nproc uptime free ps pgrep tty locale getconf lscpu whereis clear",
+        ": true false test [ type hash help wait jobs sleep return break continue let umask ulimit dirs unalias tr seq expr bc yes date cal whoami id groups uname hostname arch nproc uptime free ps pgrep tty locale getconf lscpu whereis clear",
       does() {},
       examples: { "test -f .env && date": "allow" },
     },

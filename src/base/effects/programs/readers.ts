@@ -2,6 +2,9 @@ import { isKnown, lines, type Output, UNKNOWN, unknownOutput } from "../text.ts"
 import type { Command } from "./command.ts";
 import type { Family } from "./table.ts";
 
+/** A substitution or an address in a sed script whose escapes have been dropped. */
+const SED_PATTERN = /s([/|#@,])(?:(?!\1).){0,500}\1(?:(?!\1).){0,500}\1|\/[^/\n]{0,500}\//g;
+
 /** The operands after a pattern or a script, which is the first unless one of `options` gives it. */
 function filesAfter(command: Command, options: string): string[] {
   return command.operands.slice(command.has(options) ? 0 : 1);
@@ -144,12 +147,9 @@ export const readers: Family = {
           : operands.splice(0, 1);
         if (command.has("-i --in-place")) command.write(operands, "edit");
         else command.read(operands, "part");
-        const bare = scripts
-          .join("\n")
-          .slice(0, 5000)
-          .replace(/s([/|#@,])(?:\\.|(?!\1).)*\1(?:\\.|(?!\1).)*\1|\/(?:\\.|[^/\n])*\//g, " ");
+        const bare = scripts.join("\n").replace(/\\./gs, "").replace(SED_PATTERN, " ");
         // The commands `e`, `r` and `w` run programs and use other files.
-        if (command.has("-f --file") || /(^|[;{\n])[\s\d,$!gpI]*[erwRW](\s|;|\/|$)/.test(bare))
+        if (command.has("-f --file") || /(^|[;{\n])[\s\d,$!gpI]{0,50}[erwRW](\s|;|\/|$)/.test(bare))
           command.nature = "unknown";
       },
       examples: {

@@ -37,6 +37,10 @@ export const BUILTINS = new Map<string, Builtin>(
       return either([start === undefined ? state : { ...state, parameters: ["bash", ...args.slice(start)] }]);
     },
     unset: (args, state) => either([operandsOf(args).reduce((next, name) => assign(next, name, [""]), state)]),
+    shopt(args, state, view) {
+      if (args.includes("-s")) for (const name of args) view.options.add(name);
+      return either([state]);
+    },
     read: forgets,
     mapfile: forgets,
     readarray: forgets,

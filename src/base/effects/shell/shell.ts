@@ -1,6 +1,6 @@
 import type { SyntaxNode } from "unbash";
 import type { Step } from "../effect.ts";
-import type { Output } from "../text.ts";
+import { LIMITS, type Output, UNKNOWN } from "../text.ts";
 import type { View } from "../view.ts";
 import type { Outcome, State } from "./state.ts";
 import type { Scope } from "./words.ts";
@@ -18,7 +18,7 @@ export interface Shell {
   readonly view: View;
   readonly steps: Step[];
   /** The functions that are being followed, to notice one that calls itself. */
-  readonly calling: string[];
+  readonly calling: { name: string; forks: number }[];
   /** How many pipelines and background jobs enclose the current command. */
   readonly forks: number;
   script(source: string, state: State, streams: Streams): Outcome;
@@ -33,6 +33,14 @@ export interface Shell {
   forItems(list: (thorough: boolean) => string[], body: (items: string[]) => void): void;
 }
 
+/** Worked out once, as several commands may read the same pipe. */
 export function concatenated(printed: Output[]): Output {
-  return (thorough) => printed.map((output) => output(thorough)).join("");
+  const texts = new Map<boolean, string>();
+  return (thorough) => {
+    const parts = texts.has(thorough) ? [] : printed.map((output) => output(thorough));
+    const isShort = parts.reduce((length, part) => length + part.length, 0) <= LIMITS.characters;
+    const text = texts.get(thorough) ?? (isShort ? parts.join("") : UNKNOWN);
+    texts.set(thorough, text);
+    return text;
+  };
 }

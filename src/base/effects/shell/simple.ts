@@ -3,7 +3,7 @@ import { isKnown, UNKNOWN, unknownOutput } from "../text.ts";
 import { BUILTINS, DECLARATIONS } from "./builtins.ts";
 import { invoke, startStep } from "./invoke.ts";
 import type { Shell, Streams } from "./shell.ts";
-import { assign, either, lookUp, type Outcome, type State } from "./state.ts";
+import { assign, define, either, lookUp, type Outcome, type State } from "./state.ts";
 import { bounded, expandText, expandWord, type Scope } from "./words.ts";
 
 /** Variables that make a known program run something else. */
@@ -12,6 +12,7 @@ const STEERING = /^(PATH|LD_\w+|BASH_ENV|ENV|GIT_(?!AUTHOR_|COMMITTER_)\w+|\w*PA
 /** Follows one command with its assignments and redirects. */
 export function simpleCommand(shell: Shell, node: Command, state: State, outer: Streams): Outcome {
   const scope = shell.scope(state, outer);
+  shell.view.starred.clear();
   const declares = DECLARATIONS.has(node.name?.value ?? "");
   const argv = bounded(node.name ? [node.name, ...node.args] : [], (arg) => {
     if (arg.type === "Word") return expandWord(arg, scope);
@@ -22,7 +23,9 @@ export function simpleCommand(shell: Shell, node: Command, state: State, outer: 
   let inner = state;
   for (const part of declares ? [...node.prefix, ...node.args] : node.prefix) {
     if (part.type !== "Assignment") continue;
-    inner = assign(inner, part.name, valuesOf(part, shell.scope(inner, outer)), exports || undefined);
+    const values = valuesOf(part, shell.scope(inner, outer));
+    // With `-n`, the value names another variable.
+    inner = assign(inner, part.name, declares && argv.includes("-n") ? [UNKNOWN] : values, exports || undefined);
     if (STEERING.test(part.name) && part.value.type === "Word" && part.value.value !== "cat") {
       startStep(shell, [`${part.name}=`], { state, input: outer.input }).nature = "unknown";
     }
@@ -57,10 +60,13 @@ function dispatch(shell: Shell, argv: string[], state: State, streams: Streams):
 function callFunction(shell: Shell, name: string, args: string[], state: State, streams: Streams): Outcome | undefined {
   const body = state.functions.get(name);
   if (!body) return undefined;
-  const depth = shell.calling.filter((caller) => caller === name).length;
-  if (depth > 0 && shell.forks > 0) startStep(shell, [name], { state, input: streams.input }).act("fork-bomb");
+  const callers = shell.calling.filter((caller) => caller.name === name);
+  const depth = callers.length;
+  // It forks itself, and has no argument by which to stop.
+  if (args.length === 0 && callers.some(({ forks }) => forks < shell.forks))
+    startStep(shell, [name], { state, input: streams.input }).act("fork-bomb");
   if (depth > 1) return either([state]);
-  shell.calling.push(name);
+  shell.calling.push({ name, forks: shell.forks });
   // The first call of itself stands for all the deeper ones.
   const parameters = ["bash", ...(depth === 0 ? args : args.map(() => UNKNOWN))];
   const { ok, failed } = shell.walk(body, [{ ...state, parameters }], streams);
@@ -88,7 +94,7 @@ function declare(state: State, arg: string, exports: boolean): State {
 
 function defineAlias(state: State, definition: string): State {
   const [, name, text] = definition.match(/^([^=]+)=(.*)$/s) ?? [];
-  return name ? { ...state, functions: new Map(state.functions).set(name, parse(`${text} "$@"`)) } : state;
+  return name ? define(state, name, parse(`${text} "$@"`)) : state;
 }
 
 /** Records what redirects read and write, and gives the streams of the command that has them. */

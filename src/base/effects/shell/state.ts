@@ -1,5 +1,5 @@
 import type { SyntaxNode } from "unbash";
-import { isSecretName, SECRET, UNKNOWN } from "../text.ts";
+import { isSecretName, LIMITS, SECRET, UNKNOWN, Unparsed } from "../text.ts";
 
 interface Variable {
   /** One value, or the elements of an array. */
@@ -32,6 +32,7 @@ const NUMBERS = new Set(["$", "!", "?", "RANDOM", "BASHPID", "PPID", "SECONDS", 
 export function initialState(cwd: string, home: string): State {
   const variables = new Map([
     ["HOME", { values: [home], exported: true }],
+    ["IFS", { values: [" \t\n"], exported: true }],
     ["TMPDIR", { values: ["/tmp"], exported: true }],
   ]);
   return { cwd, variables, parameters: ["bash"], functions: new Map(), pushed: [] };
@@ -53,8 +54,14 @@ export function lookUp(state: State, name: string): string[] | undefined {
 }
 
 export function assign(state: State, name: string, values: string[], exported?: boolean): State {
+  if (state.variables.size > LIMITS.variables) throw new Unparsed(`it sets more than ${LIMITS.variables} variables`);
   const variable = { values, exported: exported ?? state.variables.get(name)?.exported ?? false };
   return { ...state, variables: new Map(state.variables).set(name, variable) };
+}
+
+export function define(state: State, name: string, body: SyntaxNode): State {
+  if (state.functions.size > LIMITS.variables) throw new Unparsed(`it defines more than ${LIMITS.variables} functions`);
+  return { ...state, functions: new Map(state.functions).set(name, body) };
 }
 
 /** How a shell that this one starts would stand. */

@@ -4,7 +4,7 @@ import { isKnown, LIMITS, lines, type Output, UNKNOWN, Unparsed, words } from ".
 import type { View } from "../view.ts";
 import { concatenated, type Shell, type Streams } from "./shell.ts";
 import { redirect, simpleCommand } from "./simple.ts";
-import { assign, blur, either, type Outcome, type State, union } from "./state.ts";
+import { assign, blur, define, either, type Outcome, type State, union } from "./state.ts";
 import { bounded, expandWord, type Scope } from "./words.ts";
 
 /** Up to this many items of a loop are always followed one by one, and past the second number none is. */
@@ -15,7 +15,7 @@ const MAX_ITEMS = 10_000;
 export class Walker implements Shell {
   readonly view: View;
   readonly steps: Step[] = [];
-  readonly calling: string[] = [];
+  readonly calling: Shell["calling"] = [];
   forks = 0;
   #depth = 0;
 
@@ -100,9 +100,7 @@ export class Walker implements Shell {
       case "While":
         return each((state) => this.#while(node, state, streams));
       case "Function":
-        return either(
-          states.map((state) => ({ ...state, functions: new Map(state.functions).set(node.name.value, node.body) })),
-        );
+        return either(states.map((state) => define(state, node.name.value, node.body)));
       case "Case":
         for (const part of [node.word, ...node.items.flatMap((item) => item.pattern)]) this.walk(part, states, streams);
         return merge([either(states), ...node.items.map((item) => this.walk(item.body, states, streams))]);
@@ -148,6 +146,7 @@ export class Walker implements Shell {
         ? { ok: failed, failed: ok }
         : { ok, failed };
     }
+    if (commands.length > LIMITS.depth) throw new Unparsed(`a pipeline in it has more than ${LIMITS.depth} commands`);
     let input = streams.input;
     this.forks++;
     for (const command of commands) {

@@ -88,22 +88,25 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
     case "Glob":
     case "ExtendedGlob":
       scope.scan(part);
-      return [/[$`]/.test(part.text) ? { text: UNKNOWN } : { text: part.text, pattern: part.text }];
+      if (/[$`]/.test(part.text)) return [{ text: UNKNOWN }];
+      // An extended pattern is taken to match any name.
+      return [{ text: part.text, pattern: part.type === "Glob" ? part.text : "?*" }];
     case "BraceExpansion":
       scope.scan(part);
       return [{ text: quoted || part.text.length < 100 ? part.text : UNKNOWN }];
     case "SimpleExpansion": {
       const name = part.text.slice(1);
       const values = lookUp(scope.state, name) ?? [UNKNOWN];
-      return valuePieces(name === "@" || name === "*" ? values : values.slice(0, 1), quoted);
+      return valuePieces(name === "@" || name === "*" ? values : values.slice(0, 1), quoted, scope);
     }
     case "ParameterExpansion":
       return valuePieces(
         expandParameter(part, scope.state, (word) => expandText(word, scope)),
         quoted,
+        scope,
       );
     case "CommandExpansion":
-      return valuePieces([scope.substitute(part.script)(true).trimEnd()], quoted);
+      return valuePieces([scope.substitute(part.script)(true).trimEnd()], quoted, scope);
     case "ProcessSubstitution": {
       const path = `/dev/fd/${63 + scope.view.pipes.size}`;
       scope.view.pipes.set(path, scope.substitute(part.script));
@@ -115,10 +118,13 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
   }
 }
 
-function valuePieces(values: string[], quoted: boolean): Piece[] {
-  const texts = quoted ? values : bounded(values, (value) => value.split(/[ \t\n]+/));
+function valuePieces(values: string[], quoted: boolean, { state }: Scope): Piece[] {
+  const separators = [...(lookUp(state, "IFS")?.[0] ?? "").slice(0, 20)];
+  const split = (value: string): string[] =>
+    separators.reduce((parts, mark) => parts.flatMap((part) => part.split(mark)), [value]);
+  const texts = quoted ? values : bounded(values, (value) => (isKnown(separators.join("")) ? split(value) : [UNKNOWN]));
   return texts.flatMap((text, index): Piece[] => {
-    const pattern = !quoted && /[*?[]/.test(text) ? text.replace(/[()|"]/g, "\\$&") : undefined;
+    const pattern = !quoted && /[*?[]/.test(text) ? text : undefined;
     const pieces = quoted || text ? [{ text, pattern }] : [];
     return index === 0 ? pieces : ["break", ...pieces];
   });
