@@ -7,6 +7,9 @@ import type { RuleName } from "./rules.ts";
 
 const SYSTEM_FOLDER =
   /^\/(bin|sbin|boot|dev|etc|lib\w*|proc|sys|usr(\/local)?(\/(s?bin|lib\w*|share|include))?|var(\/(lib|log))?|opt|srv|root|mnt|media|run|nix|snap|home(\/[^/]+)?|Users(\/[^/]+)?|System|Library|Applications)$/;
+const ANY_HOME = /^\/(root|(home|Users)\/[^/]+)(?=\/)/;
+/** Where projects commonly point `core.hooksPath`. */
+const HOOK_FOLDER = /\/\.(husky|githooks)(\/|$)/;
 const DISK = /^\/dev\/([shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper\/|loop\d|k?mem$)/;
 /** Without these, a git folder is no longer a repository. */
 const GIT_CORE = ["", "/objects", "/objects/pack", "/refs", "/refs/heads", "/HEAD", "/packed-refs"];
@@ -44,6 +47,14 @@ function readRule({ path, how }: PathEffect & { kind: "read" }, places: Places):
   const zone = zoneOf(places, path);
   if (zone === "state") return "settings";
   if (zone === "credential" || /^\/proc\/.*\/environ$/.test(path)) return "credential";
+  if (
+    zone === "outside" &&
+    zoneOf(
+      places,
+      path.replace(ANY_HOME, () => places.home),
+    ) === "credential"
+  )
+    return "credential";
   if (zone === "private") return "read-private";
   return how === "tree" && zone === "outside" && isInside(places.home, path) ? "read-private" : undefined;
 }
@@ -54,6 +65,7 @@ function changeRule(effect: Exclude<PathEffect, { kind: "read" }>, places: Place
   if (wipes(effect, places)) return "wipe";
   const zone = zoneOf(places, path);
   if (zone === "state" || isSetting(places, path)) return "settings";
+  if (zone === "workspace" && HOOK_FOLDER.test(path)) return "settings";
   if (zone === "credential") return "credential";
   return isWritable(places, path) ? undefined : "write-outside";
 }

@@ -1,7 +1,6 @@
 import { type Discard, type Effect, entryAt, type PathEffect } from "../../base/effects/index.ts";
 import { isEnvFile, zoneOf } from "../../base/places/index.ts";
 import type { Facts } from "../../base/policy/index.ts";
-import { isInside } from "../../base/system/index.ts";
 import { discardedFiles, foreignFiles, lostFiles, type Workspace } from "./lost-files.ts";
 import { lostBranches, lostCommits, lostStashes } from "./lost-history.ts";
 
@@ -58,8 +57,8 @@ function destroys({ places, memory }: Workspace, effect: PathEffect): boolean {
   if (zoneOf(places, path) !== "workspace" || path === places.workspace) return false;
   const stats = entryAt(path);
   if (effect.kind === "write") return stats?.isFile() === true && !memory.hasSeen(path);
-  // The temporary folder is thrown away with the session, so only a move within the workspace keeps a file.
-  return stats !== undefined && !(effect.movedTo && isInside(effect.movedTo, places.workspace));
+  // The temporary folder is thrown away with the session, so a move there does not keep a file.
+  return stats !== undefined && (!effect.movedTo || zoneOf(places, effect.movedTo) === "temporary");
 }
 
 async function discarded(workspace: Workspace, effect: Discard): Promise<string[]> {

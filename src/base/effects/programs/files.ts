@@ -129,7 +129,12 @@ export const files: Family = {
       values: "-m -d -r -t --mode --date --reference",
       does(command) {
         // `rmdir` removes only what is empty, so it loses nothing.
-        command.write(command.operands, command.program === "rmdir" ? "edit" : "create");
+        if (command.program === "rmdir") return command.write(command.operands, "edit");
+        command.write(
+          command.operands.filter((path) => !command.isFolder(path)),
+          "create",
+        );
+        command.nature = "changes";
         for (const path of command.program === "mkdir" ? command.operands : []) {
           for (let folder = command.locate(path) ?? "/"; folder !== "/"; folder = dirname(folder))
             command.shell.view.folders.add(folder);

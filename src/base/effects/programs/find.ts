@@ -42,7 +42,7 @@ function follow(command: Command, args: string[]): Output {
   let isSearched = false;
   const found = (action: FindAction, thorough: boolean): string[] => {
     // Searching is slow. What only reads the results needs them only if they may be dotenv files.
-    if (!thorough && !expression.patterns.some((pattern) => pattern.includes(".env")))
+    if (!thorough && !expression.patterns.some((pattern) => /(^|[.*/])env/.test(pattern)))
       return roots.map((root) => `${root}/${FOUND}`);
     if (!isSearched) search(command, roots, expression, args.includes("-L"));
     isSearched = true;

@@ -72,6 +72,9 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     },
   },
   "checkout-index": { does: (git, own) => void (own.has(FORCE) && discard(git, "edits", own.operands)) },
+  // `git diff | git apply -R` is another way to drop edits.
+  apply: { does: (git, own) => void (own.has("-R --reverse") && own.operands.length === 0 && discard(git, "edits")) },
+  archive: { values: "-o --output", does: (git, own) => git.write(own.value("-o --output"), "replace") },
   "read-tree": { does: (git, own) => void (own.has("--reset") && own.has("-u") && discard(git, "changes")) },
   clean: {
     values: "-e --exclude",

@@ -73,6 +73,7 @@ function follow(command: Command): Output {
   if (reads) {
     if (!isHere) git.read(".", "part");
     git.write(own.value("--output"), "replace");
+    if (name === "grep" && own.has("--untracked --no-index")) git.read(own.operands.slice(1), "part");
     if (name === "diff")
       git.read(
         own.operands.filter((path) => own.has("--no-index") || /^(\/|\.\.\/)/.test(path)),

@@ -9,7 +9,7 @@ const REMOVES = String.raw`(?:os|fs\w*|promises|File(?:Utils)?|Deno)\.(?:remove|
 const MAY_REMOVE = "remove(?:Sync)?|rm";
 const FETCHES = String.raw`fetch|urlopen|urlretrieve|(?:requests|httpx|axios)\.(?:get|post|put|patch|delete)`;
 const RUNS = String.raw`system|popen|exec(?:File)?Sync|spawnSync|subprocess\.(?:run|call|check_call|check_output|Popen)`;
-const OPENS = String.raw`open|readFile(?:Sync)?|writeFile(?:Sync)?|appendFile(?:Sync)?|read_text|read_bytes|write_text|write_bytes|File\.(?:read|write)`;
+const OPENS = String.raw`open|dotenv_values|readFile(?:Sync)?|writeFile(?:Sync)?|appendFile(?:Sync)?|read_text|read_bytes|write_text|write_bytes|File\.(?:read|write)`;
 const CALL = new RegExp(
   String.raw`\b(?:(${REMOVES})|(${MAY_REMOVE})|(${FETCHES})|(${RUNS})|(${OPENS}))\s*(?:\(|(?=[§"']))`,
   "g",
@@ -23,7 +23,7 @@ const TOKENS = {
 };
 
 /** Calls that give back the path they are given, or the parts joined. */
-const PASSES = /^(?:.*\.)?(Path|PurePath|str|join|resolve|abspath|realpath|normpath|expanduser|glob)$/s;
+const PASSES = /^(?:.*\.)?(Path|PurePath|str|join|resolve|abspath|realpath|normpath|expanduser|r?glob)$/s;
 const MAX_EXPRESSION = 500;
 
 /** Source text with each string literal lifted out, so that what is only data never looks like a call. */
@@ -75,10 +75,12 @@ class Code {
     const callee = text.slice(0, Math.max(open, 0)).match(PASSES)?.[1];
     if (!callee) return [UNKNOWN];
     const receiver = text.slice(0, Math.max(open - callee.length - 1, 0));
-    const isMethod = /^(glob|resolve|expanduser)$/.test(callee) && !/^(glob|(os\.)?path|require.*)?$/.test(receiver);
-    const path = joined(isMethod ? [receiver, ...args] : args, "/");
-    if (callee === "glob")
-      return path.includes("**") || path.includes(UNKNOWN) ? [UNKNOWN] : glob(shell.view, shell.cwd, path);
+    const isMethod = /^(r?glob|resolve|expanduser)$/.test(callee) && !/^(glob|(os\.)?path|require.*)?$/.test(receiver);
+    const patterns = args.filter((arg) => !/^\s*\w+=/.test(arg));
+    const path = isMethod
+      ? [receiver, ...patterns].map((part) => joined([part], "")).join(callee === "rglob" ? "/**/" : "/")
+      : joined(patterns, "/");
+    if (callee.endsWith("glob")) return path.includes(UNKNOWN) ? [UNKNOWN] : glob(shell.view, shell.cwd, path, true);
     return [callee === "expanduser" ? path.replace(/^~(?=\/|$)/, shell.view.places.home) : path];
   }
 

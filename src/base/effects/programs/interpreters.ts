@@ -55,6 +55,14 @@ export const interpreters: Family = {
       },
     },
     {
+      names: "deno",
+      does(command) {
+        if (command.operands[0] === "eval") followCode(command, command.operands[1] ?? "", "//");
+        command.opaque();
+      },
+      examples: { "deno eval \"Deno.removeSync('notes.txt')\"": "lose-work" },
+    },
+    {
       names: "perl ruby php",
       values: "-e -E -r -I -M",
       does(command) {

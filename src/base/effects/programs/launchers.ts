@@ -1,5 +1,6 @@
 import { type Output, UNKNOWN, unknownOutput, words } from "../text.ts";
 import type { Command, Launch } from "./command.ts";
+import { Options } from "./options.ts";
 import type { Family, Program } from "./table.ts";
 
 /** Runs the operands as a command, after any `NAME=value` among them. */
@@ -28,7 +29,7 @@ function pipedScript({ shell }: Command, file: string | undefined): string | und
 export const launchers: Family = {
   title: "Shells and wrappers",
   programs: [
-    wrapper("nohup setsid builtin busybox toybox unbuffer chronic caffeinate valgrind", "", 0, "nohup"),
+    wrapper("nohup setsid shx builtin busybox toybox unbuffer chronic caffeinate valgrind", "", 0, "nohup"),
     wrapper("exec", "-a", 0, "exec"),
     wrapper("nice ionice", "-n -c --adjustment --class", 0, "nice -n 5"),
     wrapper("stdbuf", "-i -o -e", 0, "stdbuf -o L"),
@@ -89,6 +90,23 @@ export const launchers: Family = {
       leading: true,
       does: ({ shell, operands }) => shell.script(operands.join(" ")),
       examples: { "eval 'rm notes.txt'": "lose-work", 'eval "$NEXT"': "unresolved" },
+    },
+    {
+      names: "tmux screen at batch",
+      does(command) {
+        const { program, args, shell } = command;
+        command.nature = "unknown";
+        if (program === "at" || program === "batch") return shell.script(shell.input(true), { parameters: ["sh"] });
+        const isTmux = program === "tmux";
+        if (isTmux && !/^(new|split|send|run)/.test(args[0] ?? "")) return unknownOutput;
+        const { operands } = new Options(args.slice(Number(isTmux)), { values: "-s -S -t -n -c -x -y", leading: true });
+        // Keys that are typed into a window need not be a command at all.
+        if (args[0]?.startsWith("send")) return shell.run(words(operands[0]));
+        return isTmux && operands.length === 1
+          ? shell.script(operands[0] ?? "", { parameters: ["sh"] })
+          : shell.run(operands);
+      },
+      examples: { "tmux new -d -s dev 'npm start'": "allow", "screen -dmS a rm notes.txt": "lose-work" },
     },
     {
       names: "trap",

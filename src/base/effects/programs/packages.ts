@@ -1,4 +1,4 @@
-import { type Output, unknownOutput } from "../text.ts";
+import { type Output, UNKNOWN, unknownOutput } from "../text.ts";
 import type { Command } from "./command.ts";
 import { followCode } from "./inline-code.ts";
 import { launch } from "./launchers.ts";
@@ -51,6 +51,7 @@ export const packages: Family = {
         followCode(command, command.values("-e --eval").join("\n"), "//");
         // All but npm also run a package's program by its bare name.
         const [first = "", ...rest] = command.operands;
+        if (first === "workspace") return command.shell.run([command.program, ...rest.slice(1)], { cwd: UNKNOWN });
         const isOwn = /^(exec|x|dlx|rm|unlink|install|patch|test|env|help|-)$/.test(first);
         if (command.program !== "npm" && !isOwn)
           command.shell.run(first === "run" ? rest : command.operands, { cwd: command.value(FOLDER) });

@@ -15,6 +15,17 @@ function passedOn({ shell }: Command, files: string[]): Output {
   return files.length === 0 ? shell.input : (shell.view.pipes.get(files[0] as string) ?? unknownOutput);
 }
 
+/** What a plain `ls` prints, for some files or for one folder. */
+function listing(command: Command, thorough: boolean): string {
+  const { operands, shell } = command;
+  const [only = "."] = operands;
+  if (!thorough || command.args.some((arg) => /^-.*[^-1dtr]/.test(arg))) return UNKNOWN;
+  if (command.has("-d") || !(operands.length > 0 ? operands : [only]).some((path) => command.isFolder(path)))
+    return `${operands.join("\n")}\n`;
+  const names = operands.length > 1 ? [UNKNOWN] : shell.view.names(command.locate(only) ?? "");
+  return `${names.filter((name) => name[0] !== ".").join("\n")}\n`;
+}
+
 function search(command: Command, isRecursive: boolean): Output {
   const files = filesAfter(command, "-e -f --regexp --file --files");
   command.read(command.values("-f --file"), "part");
@@ -89,9 +100,7 @@ export const readers: Family = {
         const { operands, program } = command;
         command.read(operands.length === 0 && /^(ls|du|tree)$/.test(program) ? "." : operands, "name");
         if (program === "tree" && command.has("-o")) command.nature = "unknown";
-        const listsFiles = program === "ls" && operands.length > 0 && !command.has("-l -R");
-        return () =>
-          listsFiles && !operands.some((path) => command.isFolder(path)) ? `${operands.join("\n")}\n` : UNKNOWN;
+        return program === "ls" ? (thorough) => listing(command, thorough) : unknownOutput;
       },
       examples: { "ls -la /dev ~ .env": "allow", "ls ~/.ssh": "credential", "ls *.log | xargs rm": "allow" },
     },
@@ -147,6 +156,7 @@ export const readers: Family = {
           : operands.splice(0, 1);
         if (command.has("-i --in-place")) command.write(operands, "edit");
         else command.read(operands, "part");
+        for (const script of scripts) command.write(script.match(/(?:^|[;\n])[\d,$]{0,50}w (\S+)$/)?.[1], "replace");
         const bare = scripts.join("\n").replace(/\\./gs, "").replace(SED_PATTERN, " ");
         // The commands `e`, `r` and `w` run programs and use other files.
         if (command.has("-f --file") || /(^|[;{\n])[\s\d,$!gpI]{0,50}[erwRW](\s|;|\/|$)/.test(bare))
@@ -168,6 +178,9 @@ export const readers: Family = {
         else command.read(files, "part");
         if (command.has("-f --file") || /system|getline|\bprintf?\b[^;}]{0,200}[>|]/.test(script))
           command.nature = "unknown";
+        for (const [, arrow, path] of script.matchAll(/\bprintf?\b[^;}>]{0,200}(>>?)\s*"([^"]+)"\s*[;}]/g)) {
+          command.write(path, arrow === ">" ? "replace" : "edit");
+        }
         for (const [, text = "", rest] of script.matchAll(/\bsystem\s*\(\s*"([^"]*)"\s*(\))?/g)) {
           command.shell.script(rest ? text : text + UNKNOWN, { parameters: ["sh"] });
         }

@@ -33,6 +33,7 @@ export function initialState(cwd: string, home: string): State {
   const variables = new Map([
     ["HOME", { values: [home], exported: true }],
     ["IFS", { values: [" \t\n"], exported: true }],
+    ["SHELL", { values: ["/bin/bash"], exported: true }],
     ["TMPDIR", { values: ["/tmp"], exported: true }],
   ]);
   return { cwd, variables, parameters: ["bash"], functions: new Map(), pushed: [] };
