@@ -64,6 +64,8 @@ export type Effect =
   | { kind: "unresolved"; attempt: "delete" | "replace" | "edit" | "read" | "run" | "reach"; text: string }
   | { kind: "unparsed"; why: string }
   | { kind: "run"; program: string }
+  /** Work goes into git's stash, or comes out of it for good. */
+  | { kind: "stash"; pops: boolean }
   | { kind: "tool"; name: string; risk: "none" | "unknown" | "destructive" | "remote" };
 
 export type PathEffect = Extract<Effect, { path: string }>;

@@ -37,6 +37,7 @@ export function ruleFor(effect: Effect, places: Places, facts: Facts, hosts: rea
     case "tool":
       return ["destructive", "remote"].includes(effect.risk) || OTHER_SHELLS.includes(effect.name) ? "tool" : undefined;
     case "run":
+    case "stash":
       return undefined;
     default:
       return effect.kind;

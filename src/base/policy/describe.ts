@@ -43,6 +43,8 @@ export function describeEffect(places: Places, effect: Effect): string {
       return `${effect.attempt} something through \`${oneLine(effect.text)}\``;
     case "unparsed":
       return `run unjudged, as ${oneLine(effect.why)}`;
+    case "stash":
+      return "change git's stash";
     case "run":
       return `run \`${oneLine(effect.program)}\``;
     case "tool":
@@ -71,6 +73,8 @@ export function targetOf(effect: Effect): string {
       return effect.text;
     case "unparsed":
       return effect.why;
+    case "stash":
+      return "stash";
     case "run":
       return effect.program;
     case "tool":

@@ -30,6 +30,7 @@ export class Memory {
   readonly #trails = new Map<string, Trail>();
   /** When calls that may change things were running. */
   readonly #spans: Span[] = [];
+  #stashes = 0;
   #knowsManifests = false;
 
   constructor(workspace: string) {
@@ -62,7 +63,14 @@ export class Memory {
     // Calls may end in any order, but together their spans cover the same time.
     const span = readOnly ? undefined : this.#spans.find(isOpen);
     if (span) span.end = Date.now() + 1;
-    for (const path of readOnly ? [] : this.#touchedBy(effects)) {
+    // What comes out of a stash that this session did not make is the person's work, so those changes stay foreign.
+    let popsForeign = false;
+    for (const effect of effects) {
+      if (effect.kind !== "stash") continue;
+      popsForeign ||= effect.pops && this.#stashes === 0;
+      this.#stashes = Math.max(this.#stashes + (effect.pops ? -1 : 1), 0);
+    }
+    for (const path of readOnly || popsForeign ? [] : this.#touchedBy(effects)) {
       const trail = this.#trails.get(path);
       if (trail) trail.stamp = stampOf(entryAt(path));
     }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Judgement } from "../../base/policy/index.ts";
+import type { Judgement, Verdict } from "../../base/policy/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
 import { printable, shellWord } from "../../base/text/index.ts";
 import type { Checker } from "../../flows/check/index.ts";
@@ -12,7 +12,10 @@ interface CheckOptions {
   json?: boolean;
 }
 
-const COLOURS = { allow: "green", hold: "yellow", ask: "yellow", deny: "red" } as const;
+const COLOURS = { allow: "green", hold: "yellow", ask: "yellow", deny: "red" } as const satisfies Record<
+  Verdict,
+  string
+>;
 const MAX_SHOWN = 10;
 
 export function declareCheck(program: Command): void {

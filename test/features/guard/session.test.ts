@@ -145,6 +145,13 @@ describe("what the session made", () => {
     expect(await guard.rule("git reset --hard HEAD~1")).toBe("lose-work");
   });
 
+  test("does not include what it took out of the person's stash", async () => {
+    const { guard, machine } = setUp();
+    await guard.pretend("cat README.md");
+    await guard.pretend("git stash pop", () => machine.git("stash", "pop"));
+    expect(await guard.rule("git checkout README.md")).toBe("lose-work");
+  });
+
   test("includes a conflict from its own merge", async () => {
     const { guard, machine } = setUp();
     machine.commit({ "idea.md": "Another idea\n" });

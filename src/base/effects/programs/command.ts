@@ -1,4 +1,5 @@
 import { isEnvFile, zoneOf } from "../../places/index.ts";
+import { isInside } from "../../system/index.ts";
 import type { Action, Delete, Effect, Reading, Step, Writing } from "../effect.ts";
 import { FOUND, isKnown, type Output, SECRET, shown, UNKNOWN } from "../text.ts";
 import { entryAt, type View } from "../view.ts";
@@ -34,7 +35,8 @@ export interface Context {
 type Paths = string | undefined | readonly string[];
 type Attempt = Extract<Effect, { kind: "unresolved" }>["attempt"];
 
-const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+|shm\/.+)|proc\/self\/fd\/\d+)$/;
+const SCRATCH = /^\/(var\/tmp|dev\/shm)\/./;
+const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+)|proc\/self\/fd\/\d+)$/;
 const MAX_HOST_LENGTH = 300;
 const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])?(:\d+)?$/;
 
@@ -93,6 +95,13 @@ export class Command extends Options {
     return this.locate(path) !== undefined && this.shell.view.isFolder(this.shell.cwd, path);
   }
 
+  /** Whether a host path is a stream, or scratch space that does not outlast the command. */
+  isFleeting(path: string): boolean {
+    const { workspace, home } = this.shell.view.places;
+    const isApart = (folder: string): boolean => !isInside(path, folder) && !isInside(folder, path);
+    return STREAM.test(path) || (SCRATCH.test(path) && [workspace, home].every(isApart));
+  }
+
   exists(path: string): boolean {
     const found = this.locate(path, false);
     return found !== undefined && entryAt(found) !== undefined;
@@ -128,7 +137,7 @@ export class Command extends Options {
     for (const word of this.#files(paths)) {
       const path = this.locate(word);
       if (path) {
-        if (!STREAM.test(path)) this.emit({ kind: "write", path, how });
+        if (!this.isFleeting(path)) this.emit({ kind: "write", path, how });
         continue;
       }
       const folder = this.#knownFolder(word);
@@ -147,6 +156,7 @@ export class Command extends Options {
   delete(paths: Paths, manner: Omit<Delete, "kind" | "path"> = {}): void {
     for (const word of [paths ?? []].flat().filter(Boolean)) {
       const path = this.locate(word, false) ?? (this.#isTemporary(word) ? `${this.#knownFolder(word)}/…` : undefined);
+      if (path && this.isFleeting(path)) continue;
       if (path) this.emit({ kind: "delete", path, ...manner });
       else this.unresolved(manner.movedTo ? "edit" : "delete");
     }

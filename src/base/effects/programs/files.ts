@@ -70,7 +70,8 @@ export const files: Family = {
       values: `${TARGET} -S --suffix`,
       does(command) {
         for (const [source, target] of pairs(command)) {
-          const movedTo = target === "/dev/null" ? undefined : command.locate(target, false);
+          const landing = command.locate(target, false);
+          const movedTo = landing && command.isFleeting(landing) ? undefined : landing;
           // Under a new name, a secret would no longer be known for one.
           command.read(source, "part");
           command.write(target, command.has(KEEPS) ? "create" : "replace");

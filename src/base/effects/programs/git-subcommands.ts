@@ -102,7 +102,11 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     does(git, { operands: [action, name = "0"] }) {
       if (action === "clear") discard(git, "stash");
       else if (action === "drop") discard(git, "stash", [/^\d+$/.test(name) ? `stash@{${name}}` : name]);
-      else if (!/^(list|show|pop|apply|branch)$/.test(action ?? "")) git.shell.view.hasStashed = true;
+      else if (action === "pop" || action === "branch") git.emit({ kind: "stash", pops: true });
+      else if (!/^(list|show|apply|create)$/.test(action ?? "")) {
+        git.emit({ kind: "stash", pops: false });
+        git.shell.view.hasStashed = true;
+      }
       // The stash that is dropped may be the one that this call has just made of the uncommitted work.
       if (git.shell.view.hasStashed && (action === "clear" || action === "drop")) discard(git, "changes");
     },
