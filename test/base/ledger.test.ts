@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
@@ -181,6 +181,25 @@ describe("audit", () => {
     expect(await problems(ledger)).toEqual(["lost-tail work#5", `receipt ${file}`]);
   });
 
+  test("finds a receipt that the host never issued, and one whose ledger is gone", async () => {
+    using ledger = sealedLedger();
+    const file = issueReceipt(ledger, "one", ["work"], { verdict: "failed" });
+    const forged = file.replace("one.json", "two.json");
+    writeFileSync(forged, readFileSync(file, "utf8").replace("failed", "verified"));
+    expect(await problems(ledger)).toEqual([`receipt ${forged}`]);
+    for (const path of [forged, join(ledger.folder, "anchor.json")]) rmSync(path);
+    tamper(ledger, "DELETE FROM events");
+    expect(await problems(ledger)).toEqual([`receipt ${file}`]);
+  });
+
+  test("reports a file that SQLite cannot read", async () => {
+    const machine = useMachine();
+    sealedLedger(machine.state).close();
+    truncateSync(join(machine.state, "ledger.db"), 5000);
+    const { code, stdout } = await machine.belay(["audit", "--json"]);
+    expect({ code, ...JSON.parse(stdout) }).toMatchObject({ code: 1, problems: [{ kind: "damaged" }] });
+  });
+
   describe("of Pi's session file", () => {
     const lines = ["a", "b", "c"].map((id) => `${JSON.stringify({ id, text: `é ${id}`.repeat(40_000) })}\n`);
 
@@ -209,8 +228,10 @@ describe("audit", () => {
     test("accepts entries that plain Pi added later, and a file that was deleted", async () => {
       const { ledger, file } = await cited();
       appendFileSync(file, '{"id":"d"}\n');
-      expect(await auditEvidence(ledger)).toMatchObject({ problems: [], unavailable: [] });
+      expect(await auditEvidence(ledger)).toMatchObject({ problems: [], unavailable: [], uncited: 1 });
       rmSync(file);
+      expect(await auditEvidence(ledger)).toMatchObject({ problems: [], unavailable: [file] });
+      writeFileSync(file, '{"id":"another session"}\n');
       expect(await auditEvidence(ledger)).toMatchObject({ problems: [], unavailable: [file] });
     });
   });

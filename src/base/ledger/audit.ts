@@ -9,7 +9,7 @@ import { checkAnchor, HOST_STREAM } from "./seal.ts";
 import { transcriptLines } from "./transcript.ts";
 
 interface Problem {
-  kind: "edited" | "removed" | "reordered" | "lost-tail" | "transcript" | "receipt" | "key";
+  kind: "edited" | "removed" | "reordered" | "lost-tail" | "transcript" | "receipt" | "key" | "damaged";
   /** An event as `stream#seq`, or a file and line. */
   at: string;
   message: string;
@@ -24,6 +24,8 @@ export interface Audit {
   problems: Problem[];
   /** Cited files that have been deleted. That is the user's right, and no problem. */
   unavailable: string[];
+  /** Lines of cited files that came after the last citation, as when plain Pi went on with a session. */
+  uncited: number;
 }
 
 interface Chain {
@@ -33,12 +35,12 @@ interface Chain {
   broken: boolean;
 }
 
-/** Checks every chain, seal and cited session file. `checkReceipt` is given each sound event that names a receipt. */
+/** Checks every chain, seal and cited session file. `checkReceipts` is given the sound events that name one. */
 export async function auditLedger(
   ledger: Ledger,
-  checkReceipt: (event: Event<"receipt.issued">, key: HostKey, audit: Audit) => void,
+  checkReceipts: (events: Event<"receipt.issued">[], key: HostKey, audit: Audit) => void,
 ): Promise<Audit> {
-  const audit: Audit = { events: 0, streams: 0, unsealed: 0, problems: [], unavailable: [] };
+  const audit: Audit = { events: 0, streams: 0, unsealed: 0, problems: [], unavailable: [], uncited: 0 };
   const keyFile = hostKeyFile(ledger.folder);
   if (ledger.head(HOST_STREAM) && !existsSync(keyFile)) {
     return { ...audit, problems: [{ kind: "key", at: keyFile, message: "the host's signing key was removed" }] };
@@ -70,9 +72,10 @@ export async function auditLedger(
     if (event.type === "receipt.issued") receipts.push(event);
     if (event.type === "tail.lost") audit.problems.push({ kind: "lost-tail", at, message: event.payload.detail });
     if (event.type === "entries.cited") {
-      const citations = cited.get(event.payload.file) ?? [];
+      const source = JSON.stringify([event.stream, event.payload.file]);
+      const citations = cited.get(source) ?? [];
       citations.push(event);
-      cited.set(event.payload.file, citations);
+      cited.set(source, citations);
     }
     if (event.type === "stream.sealed") {
       const { signature, ...head } = event.payload;
@@ -92,10 +95,11 @@ export async function auditLedger(
 
   const lost = checkAnchor(ledger, key);
   if (lost) report(HOST_STREAM, { kind: "lost-tail", at: HOST_STREAM, message: lost });
-  for (const receipt of receipts) checkReceipt(receipt, key, audit);
-  for (const [file, citations] of cited) await checkTranscript(file, citations, audit);
+  checkReceipts(receipts, key, audit);
+  for (const citations of cited.values()) await checkTranscript(citations, audit);
   for (const [stream, chain] of chains) {
-    if (stream !== HOST_STREAM) audit.unsealed += Math.max(0, chain.seq - chain.sealed);
+    if (stream !== HOST_STREAM && !chains.get(HOST_STREAM)?.broken)
+      audit.unsealed += Math.max(0, chain.seq - chain.sealed);
   }
   return { ...audit, streams: chains.size };
 }
@@ -118,13 +122,23 @@ function checkLink(ledger: Ledger, chain: Chain, row: Row): Problem | undefined 
   return { kind: "edited", at, message: `this ${row.type} event was changed` };
 }
 
-async function checkTranscript(file: string, citations: Event<"entries.cited">[], audit: Audit): Promise<void> {
-  if (!existsSync(file)) {
+async function checkTranscript(citations: Event<"entries.cited">[], audit: Audit): Promise<void> {
+  const { file = "", entries = [] } = citations[0]?.payload ?? {};
+  const digests: string[] = [];
+  let isAnother = false;
+  for await (const { id, digest } of existsSync(file) ? transcriptLines(file) : []) {
+    // The first line names the session. Its path may have been used again after the file was deleted.
+    isAnother ||= digests.length === 0 && id !== entries[0]?.[0] && id !== "damaged";
+    digests.push(digest);
+  }
+  if (!existsSync(file) || (isAnother && !digests.includes(entries[1]?.[1] ?? ""))) {
     audit.unavailable.push(file);
     return;
   }
-  const digests: string[] = [];
-  for await (const { digest } of transcriptLines(file)) digests.push(digest);
+  audit.uncited += Math.max(
+    0,
+    digests.length - citations.reduce((lines, { payload }) => lines + payload.entries.length, 0),
+  );
   for (const { payload } of citations) {
     for (const [index, [id, digest]] of payload.entries.entries()) {
       const line = payload.line + index;

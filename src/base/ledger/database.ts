@@ -5,6 +5,8 @@ import { BelayError } from "../system/index.ts";
 
 const BUSY_TIMEOUT_MS = 30_000;
 const SQLITE_BUSY = 5;
+const SQLITE_CORRUPT = 11;
+const SQLITE_NOTADB = 26;
 
 /** Step N takes a ledger from schema version N to N + 1. A released step never changes. */
 const MIGRATIONS = [
@@ -29,6 +31,11 @@ export interface Row {
   payload: string;
   digest: string;
   hash: string;
+}
+
+/** Whether SQLite found that the file is corrupt, or no database at all. */
+export function isDamage(error: unknown): error is Error & { errcode: number } {
+  return [SQLITE_CORRUPT, SQLITE_NOTADB].includes((error as { errcode: number }).errcode & 0xff);
 }
 
 export function ledgerFile(folder: string): string {

@@ -17,10 +17,16 @@ export function hostKeyFile(folder: string): string {
   return join(folder, "host.key");
 }
 
+export function anchorFile(folder: string): string {
+  return join(folder, "anchor.json");
+}
+
 /** This host's signing key, made on first use. */
 export function loadHostKey(folder: string): HostKey {
   const file = hostKeyFile(folder);
-  if (!existsSync(file)) createKey(file);
+  // Once something has been signed, a new key would only make all of that look forged.
+  const hasSigned = existsSync(anchorFile(folder));
+  if (!hasSigned && !existsSync(file)) createKey(file);
   const privateKey = readKey(file);
   const bytes = (purpose: Purpose, value: unknown): Buffer => Buffer.from(`belay ${purpose}\n${canonicalJson(value)}`);
   return {
@@ -44,6 +50,9 @@ function readKey(file: string): ReturnType<typeof createPrivateKey> {
   try {
     return createPrivateKey(readFileSync(file));
   } catch {
-    throw new BelayError(`The signing key ${file} cannot be read.`, "Restore it from a backup.");
+    throw new BelayError(
+      `The signing key ${file} cannot be read.`,
+      "Restore it, or move its folder away to start afresh.",
+    );
   }
 }

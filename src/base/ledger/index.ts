@@ -1,5 +1,5 @@
 export { type Audit, auditLedger } from "./audit.ts";
-export { inTransaction, ledgerFile, openDatabase } from "./database.ts";
+export { inTransaction, isDamage, ledgerFile, openDatabase } from "./database.ts";
 export type { Citation, Envelope, Event, Events, EventType, Limits } from "./events.ts";
 export { type HostKey, loadHostKey } from "./host-key.ts";
 export { Ledger } from "./ledger.ts";

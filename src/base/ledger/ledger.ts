@@ -2,7 +2,7 @@ import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { createRedactor } from "../secrets/index.ts";
 import { BelayError, explain, sha256, stateFolder } from "../system/index.ts";
 import { chainHash } from "./chain.ts";
-import { inTransaction, ledgerFile, openDatabase, type Row } from "./database.ts";
+import { inTransaction, isDamage, ledgerFile, openDatabase, type Row } from "./database.ts";
 import type { Citation, Draft, Event, Events, EventType } from "./events.ts";
 
 const COLUMNS = "stream, seq, time, type, payload, digest, hash";
@@ -115,6 +115,13 @@ export class Ledger {
       return work();
     } catch (error) {
       if (error instanceof BelayError) throw error;
+      if (isDamage(error)) {
+        const fix = "Restore it, or move its folder away to start afresh.";
+        throw Object.assign(
+          new BelayError(`The ledger ${ledgerFile(this.folder)} is damaged: ${explain(error)}.`, fix),
+          { errcode: error.errcode },
+        );
+      }
       throw new BelayError(
         `The ledger ${ledgerFile(this.folder)} cannot be written: ${explain(error).split("\n")[0]}.`,
         "Check that the disk has space and that the folder is yours, then try again.",

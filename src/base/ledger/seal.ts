@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { readText, writeDurably } from "../system/index.ts";
 import type { Citation } from "./events.ts";
-import { type HostKey, loadHostKey } from "./host-key.ts";
+import { anchorFile, type HostKey, loadHostKey } from "./host-key.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** The stream that holds the signed heads of all the others. */
@@ -18,7 +17,7 @@ export function seal(ledger: Ledger, stream: string): void {
     const head = ledger.head(stream);
     if (!head || ledger.sealed.get(stream) === head.seq) return undefined;
     // The first anchor comes before the first seal, so a crash between the two never looks like a removed anchor.
-    if (!ledger.head(HOST_STREAM) && !existsSync(anchorFile(ledger))) writeAnchor(ledger, key, null);
+    if (!ledger.head(HOST_STREAM) && !existsSync(anchorFile(ledger.folder))) writeAnchor(ledger, key, null);
     // The new anchor will replace the old one, which may be the only sign of a loss.
     const detail = checkAnchor(ledger, key);
     if (detail) ledger.append(HOST_STREAM, "tail.lost", { detail });
@@ -31,7 +30,7 @@ export function seal(ledger: Ledger, stream: string): void {
 
 /** What is wrong with the end of the host's stream, if anything. */
 export function checkAnchor(ledger: Ledger, key: HostKey): string | undefined {
-  const file = anchorFile(ledger);
+  const file = anchorFile(ledger.folder);
   const text = readText(file);
   if (text === undefined) return ledger.head(HOST_STREAM) ? `${file} was removed` : undefined;
   try {
@@ -44,9 +43,5 @@ export function checkAnchor(ledger: Ledger, key: HostKey): string | undefined {
 }
 
 function writeAnchor(ledger: Ledger, key: HostKey, head: Citation | null): void {
-  writeDurably(anchorFile(ledger), JSON.stringify({ head, signature: key.sign("anchor", head) }));
-}
-
-function anchorFile(ledger: Ledger): string {
-  return join(ledger.folder, "anchor.json");
+  writeDurably(anchorFile(ledger.folder), JSON.stringify({ head, signature: key.sign("anchor", head) }));
 }

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { globSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
   type Audit,
@@ -50,22 +50,27 @@ export function issueReceipt<Summary extends Receipt["summary"]>(
 
 /** Checks all the evidence on this host: the ledger, the session files that it cites, and the receipts. */
 export function auditEvidence(ledger: Ledger): Promise<Audit> {
-  return auditLedger(ledger, ({ payload }, key, audit) => {
-    const file = receiptFile(ledger, payload.id);
-    const text = readText(file);
-    const message = text === undefined ? "this receipt was removed" : receiptProblem(ledger, key, text, payload.digest);
-    if (message) audit.problems.push({ kind: "receipt", at: file, message });
+  return auditLedger(ledger, (events, key, audit) => {
+    const digests = new Map(events.map(({ payload }) => [receiptFile(ledger, payload.id), payload.digest]));
+    // A file that no event names is sound if it proves itself: Belay may have been killed just after writing it.
+    const present = globSync("receipts/*.json", { cwd: ledger.folder }).map((name) => join(ledger.folder, name));
+    for (const file of new Set([...digests.keys(), ...present.sort()])) {
+      const message = receiptProblem(ledger, key, file, digests.get(file));
+      if (message) audit.problems.push({ kind: "receipt", at: file, message });
+    }
   });
 }
 
-function receiptProblem(ledger: Ledger, key: HostKey, text: string, digest: string): string | undefined {
+function receiptProblem(ledger: Ledger, key: HostKey, file: string, digest: string | undefined): string | undefined {
+  const text = readText(file);
+  if (text === undefined) return "this receipt was removed";
   let receipt: Receipt;
   try {
-    receipt = JSON.parse(text);
+    receipt = Object(JSON.parse(text));
   } catch {
     return "this receipt is no longer JSON";
   }
-  if (digestOf(receipt) !== digest) return "this receipt was changed after it was issued";
+  if (digest && digestOf(receipt) !== digest) return "this receipt was changed after it was issued";
   const { signature, ...body } = receipt;
   if (!key.verify("receipt", body, signature)) return "this receipt was not signed by the host's key";
   const lost = receipt.evidence.find((citation) => !ledger.holds(citation));

@@ -1,14 +1,14 @@
-import { Ledger } from "../../base/ledger/index.ts";
+import { type Audit, isDamage, Ledger } from "../../base/ledger/index.ts";
 import { auditEvidence } from "../../base/receipt/index.ts";
+import { stateFolder } from "../../base/system/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
 import { paint, printJson } from "./terminal.ts";
 
 const MAX_SHOWN = 10;
 
 export async function auditCommand({ json }: { json?: boolean }): Promise<void> {
-  using ledger = new Ledger();
-  const audit = await auditEvidence(ledger);
-  const { events, streams, unsealed, problems, unavailable } = audit;
+  const audit = await auditOrDamage();
+  const { events, streams, unsealed, problems, unavailable, uncited } = audit;
   const intact = problems.length === 0;
   process.exitCode = intact ? 0 : 1;
   if (json) {
@@ -22,6 +22,19 @@ export async function auditCommand({ json }: { json?: boolean }): Promise<void> 
   }
   if (problems.length > MAX_SHOWN) console.log("Pass --json for the rest.");
   if (unsealed > 0) console.log(`Not yet signed: ${countOf(unsealed, "event")} of work that is running or was killed.`);
+  if (uncited > 0) console.log(`Not vouched for: ${countOf(uncited, "line")} added to session files without Belay.`);
   if (unavailable.length > 0)
     console.log(`Unavailable: ${countOf(unavailable.length, "session file")} that the ledger cites, deleted or moved.`);
+}
+
+/** A database that SQLite cannot read is a finding too. */
+async function auditOrDamage(): Promise<Audit> {
+  try {
+    using ledger = new Ledger();
+    return await auditEvidence(ledger);
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    const problem = { kind: "damaged", at: stateFolder(), message: "SQLite cannot read the ledger" } as const;
+    return { events: 0, streams: 0, unsealed: 0, problems: [problem], unavailable: [], uncited: 0 };
+  }
 }
