@@ -2,6 +2,9 @@
 export const SECRET_NAME =
   "(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key)";
 
+/** Words too common to mean a secret anywhere but at the end of a variable's name, as in DB_PASS. */
+export const SECRET_ENDING = "(?:key|pass|pwd|pat|auth|cookie|dsn)";
+
 /**
  * Formats of secrets. The part of a match in the group `keep` stays, and the rest is masked. Every pattern starts with
  * a literal or a word boundary, and no two unbounded repeats compete, so a scan takes time in proportion to the text.
@@ -24,6 +27,9 @@ export const SECRET_FORMATS: readonly RegExp[] = [
   /(?<keep>\bauthorization["']?: ?["']?(?:bearer|basic|token) )[\w.~+/=-]{6,}/gi,
   /(?<keep>\bBearer )(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{12,}/g,
   /(?<keep>\bcurl\b[^\n]{0,500}? (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:)[^\s"'$][^\s"']*/g,
+  // The password options of database clients and sshpass.
+  /(?<keep>\b(?:(?:mysql\w*|mariadb)\b[^\n]{0,300}? -p|redis-cli\b[^\n]{0,300}? -a |sshpass -p ?)["']?)[^\s"'$[-][^\s"']*/g,
+  new RegExp(`(?<keep>_${SECRET_ENDING.toUpperCase()}=["']?)[^\\s"'$=[(&;][^\\s"'&;]{3,}`, "g"),
   // A value given to a secret's name. `$NAME` only refers to a secret, so it stays.
   new RegExp(`(?<keep>${SECRET_NAME}["']? ?[=:] ?["'])[^"'$\\n][^"'\\n]{3,}`, "gi"),
   new RegExp(`(?<keep>${SECRET_NAME}(?:=|(?::| =) (?=[^\\s]{0,40}\\d)))[^\\s"'$=[(&;][^\\s"'&;]{3,}`, "gi"),

@@ -1,9 +1,9 @@
-import { SECRET_FORMATS, SECRET_NAME } from "./formats.ts";
+import { SECRET_ENDING, SECRET_FORMATS, SECRET_NAME } from "./formats.ts";
 
 const MASK = "[redacted]";
 /** Shorter values, such as `TOKEN=1`, would mask ordinary text wherever they occur. */
 const MIN_VALUE_LENGTH = 8;
-const SECRET_VARIABLE = new RegExp(`${SECRET_NAME}(?:_|$)|(?:^|_)(?:key|pass|pat|auth|cookie|dsn)$|_pwd$`, "i");
+const SECRET_VARIABLE = new RegExp(`${SECRET_NAME}(?:_|$)|(?:^(?!pwd)|_)${SECRET_ENDING}$`, "i");
 
 /** Whether an environment variable holds a secret, going by its name or by its value. */
 export function isSecretVariable(name: string, value: string): boolean {
