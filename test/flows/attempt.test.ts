@@ -176,6 +176,35 @@ test.each([
   expect(attempt.files.some(({ path }) => path === "src/inner/file")).toBe(script.includes("inner"));
 });
 
+test.each([
+  ["git stash -q", "a stash", "stash"],
+  ["git switch -qc fix && git commit -qam Fix && git switch -q work", "the branch fix", "fix"],
+])("work that `%s` puts aside keeps the clone, and the person is told", async (script, what, ref) => {
+  const project = await useProject([mend, bash(script)]);
+  const { kept } = await project.attempt(["--check", "true"]);
+  expect(kept.holds).toEqual([what]);
+  expect(project.git("-C", kept.folder, "show", `${ref}:src/price.js`)).toBe(MENDED.trim());
+});
+
+test("files that set-up and checks make are left out, and the worker's files beside them are not", async () => {
+  const check = "touch junit.xml";
+  const own = ["gen/mine.js", "test/fixtures/node_modules/a.js"];
+  const project = await useProject([
+    together(...own.map((path) => write(path, "")), bash(`${check}; mkdir node_modules; touch node_modules/a`)),
+  ]);
+  const attempt = await project.attempt(["--setup", "mkdir gen && touch gen/made", "--check", check]);
+  expect(attempt.files.map(({ path }) => path)).toEqual(own);
+});
+
+test("a secret in a check's output is masked, wherever the output is cut", async () => {
+  const project = await useProject([mend], {
+    ...SAMPLE,
+    "key.txt": `-----BEGIN PRIVATE KEY-----\n${"c2VjcmV0\n".repeat(1000)}-----END PRIVATE KEY-----\n`,
+  });
+  const { failing } = await project.attempt(["--repairs", "0", "--check", "cat key.txt; false"]);
+  expect(failing).toMatchObject([{ output: "[redacted]" }]);
+});
+
 test("no hook of the person's runs outside the sandbox", async () => {
   const project = await useProject([mend]);
   const mark = join(project.root, "ran");
@@ -190,7 +219,9 @@ test("no hook of the person's runs outside the sandbox", async () => {
 });
 
 test("works from a linked worktree of a shallow clone with a submodule, a filter and a space in its path", async () => {
-  const project = await useProject([write("secret.up", "new\n")], { "lib.txt": "from the submodule\n" });
+  const project = await useProject([write("secret.up", "new\n"), write("vendor/lib/more.txt", "")], {
+    "lib.txt": "from the submodule\n",
+  });
   const git = (...args) => project.git("-c", "protocol.file.allow=always", "-C", project.home, ...args);
   const filter = ["-c", "filter.up.clean=tr a-z A-Z", "-c", "filter.up.smudge=tr A-Z a-z"];
   writeFiles(project.home, { "origin/.gitattributes": "*.up filter=up\n", "origin/secret.up": "OLD\n" });
@@ -206,6 +237,7 @@ test("works from a linked worktree of a shallow clone with a submodule, a filter
   const check = "grep -q submodule vendor/lib/lib.txt && grep -qx new secret.up && git log";
   const attempt = await project.attempt(["--check", check], { cwd: join(project.home, "my tree") });
   expect(attempt).toMatchObject({ verdict: "verified", checks: { transition: "failing-to-passing" } });
+  expect(attempt.kept.holds).toEqual(["changes in the submodule vendor/lib"]);
   expect(git("-C", "shallow", "show", `${attempt.branch}:secret.up`)).toBe("NEW");
 });
 

@@ -5,6 +5,7 @@ import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test, vi } from "vitest";
 import { useProject } from "../support/attempts.ts";
 import { BUGGY, bash, CHECKOUT, call, fail, MENDED, say, together, write, writeFiles } from "../support/index.ts";
+import { usePi } from "../support/rpc.ts";
 
 const prompt = (project, ...args) => project.belay(["pi", ...args, "-p", "Go"]);
 const log = async (project, ...args) => JSON.parse((await project.belay(["log", "--json", ...args])).stdout).events;
@@ -125,6 +126,21 @@ test("the file tools and bash see the same files, and a command can time out or 
   expect(globSync(join(project.agent, "belay-work/tmp/*/*"))).toEqual([]);
 });
 
+test("after a reload Belay still guards, and still knows what this session made", async () => {
+  const project = await useProject([bash("echo 1 > made.txt"), say("Made."), bash("rm made.txt"), bash("rm -rf ~")]);
+  const pi = usePi(
+    project,
+    extension(project, 'export default (pi) => pi.registerCommand("again", { handler: (_, ctx) => ctx.reload() });'),
+  );
+  await pi.prompt("Make it");
+  await pi.prompt("/again");
+  expect((await pi.prompt("Remove it")).results).toMatchObject([
+    { failed: false },
+    { text: expect.stringContaining("Belay refused") },
+  ]);
+  expect(await log(project, "--type", "session.started")).toHaveLength(2);
+});
+
 describe("fails closed", () => {
   test("when the ledger stops taking writes, the call does not run", async () => {
     const project = await useProject([]);
@@ -149,7 +165,7 @@ describe("fails closed", () => {
       "ledger",
       "ledger.db",
       "not a database, but long enough to be taken for the start of one".repeat(9),
-      /ledger .* cannot be written/,
+      /ledger .* is damaged/,
     ],
     ["config", "config.json", '{ "profile": "loose" }', /config\.json: "profile": expected/],
   ])("with a bad %s, no request is sent", async (_, file, content, message) => {

@@ -99,6 +99,18 @@ test("needs review: a fix that leaves its scope, and one that has no check", asy
   });
 });
 
+test("needs review: a file outside the scope that is only in the branch's history", async () => {
+  const script =
+    "touch stray && git add stray && git commit -qm 1 && git rm -q stray && git commit -qm 2 && touch src/new.js";
+  const attempt = await attemptWith(bash(script), { args: ["--scope", "src", "--check", "true"] });
+  expect(attempt).toMatchObject({ verdict: "needs-review", reasons: ["It changes files outside its scope: stray."] });
+});
+
+test("needs review: a check that finds no test to run", async () => {
+  const attempt = await attemptWith(write("src/price.js", MENDED), { args: ["--check", "node --test 'nothing/*.js'"] });
+  expect(attempt).toMatchObject({ verdict: "needs-review", reasons: ["The checks ran no test."] });
+});
+
 test("fails: a fix that lives only in an ignored file, the cache or the temporary folder", async () => {
   const script = `for folder in out "$npm_config_cache" /tmp; do mkdir -p "$folder"; touch "$folder/fixed"; done; touch note`;
   const check = 'test -e out/fixed || test -e "$npm_config_cache/fixed" || test -e /tmp/fixed';

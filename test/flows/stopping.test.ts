@@ -68,7 +68,7 @@ describe("a running worker is stopped, and its partial work is kept", () => {
       "--max-time",
       "10s",
     ]);
-    expectPartialWork(project, attempt, "blocked", /time limit/);
+    expectPartialWork(project, attempt, "blocked", /time limit.*sleep 999; fi` was still running/);
   });
 
   test.each([401, 429, 500])("by HTTP %i from the provider, which is a failure with its cause", async (status) => {
@@ -102,6 +102,26 @@ test("a set-up that fails blocks the attempt before any request", async () => {
     failing: [{ output: "no compiler" }],
   });
   expect(project.model.requests).toEqual([]);
+});
+
+test("a mistyped check blocks the attempt before any request", async () => {
+  const project = await useProject([]);
+  expect(await project.attempt(["--check", "npn test"])).toMatchObject({
+    verdict: "blocked",
+    reasons: [expect.stringContaining("not there")],
+  });
+  expect(project.model.requests).toEqual([]);
+});
+
+test("a check that hangs on the base fails there, so a worker can mend the hang", async () => {
+  const project = await useProject([mend]);
+  const attempt = await project.attempt([
+    "--check",
+    "grep -q Math.round src/price.js || sleep 999",
+    "--max-silence",
+    "10s",
+  ]);
+  expect(attempt).toMatchObject({ verdict: "verified", checks: { transition: "failing-to-passing" } });
 });
 
 describe("exit 2, with the cause and the fix", () => {

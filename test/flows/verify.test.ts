@@ -1,8 +1,9 @@
 import { globSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { useProject } from "../support/attempts.ts";
 import { MENDED, TESTS, writeFiles } from "../support/index.ts";
+import { usePi } from "../support/rpc.ts";
 
 async function verify(project, ...args) {
   const { code, stdout, stderr } = await project.belay(["verify", "--json", ...args]);
@@ -43,6 +44,32 @@ test("verifies staged, unstaged and untracked work, and writes nothing in the re
   project.git("add", "src");
   expect(result.tree).toBe(project.git("write-tree"));
   expect(await project.belay(["audit"])).toMatchObject({ code: 0 });
+});
+
+test("work that changes meanwhile is not called verified, and a time limit blocks", async () => {
+  const project = await useProject([]);
+  writeFiles(project.project, { "src/price.js": MENDED });
+  const running = project.belay(["verify", "--json", "--check", "sleep 1"]);
+  await vi.waitUntil(() => running.output.stderr.includes("passed"), { timeout: 60_000, interval: 10 });
+  writeFiles(project.project, { "src/price.js": "broken" });
+  expect(JSON.parse((await running).stdout)).toMatchObject({
+    verdict: "needs-review",
+    reasons: [expect.stringContaining("changed while")],
+  });
+  expect(await verify(project, "--check", "sleep 99", "--max-time", "1s")).toMatchObject({
+    code: 1,
+    verdict: "blocked",
+  });
+});
+
+test("ending the session stops /verify, and leaves nothing behind", async () => {
+  const project = await useProject([]);
+  writeFiles(project.project, { "src/price.js": MENDED });
+  const pi = usePi(project);
+  pi.send({ type: "prompt", message: "/verify sleep 99" });
+  await vi.waitUntil(() => JSON.stringify(pi.records).includes("base: sleep 99"), { timeout: 60_000 });
+  await pi.stop();
+  expect(globSync(join(project.agent, "belay-work/attempts/*"))).toEqual([]);
 });
 
 test("links that an agent left in the git folder carry no secret into a check", async () => {

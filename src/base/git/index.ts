@@ -4,3 +4,4 @@ export { createBranch, listBranches, openRepository, type Repository } from "./r
 export { takeSnapshot } from "./snapshot.ts";
 export { type Edit, Store } from "./store.ts";
 export { type Change, openTree, readBlobs, type Tree } from "./trees.ts";
+export { listUntracked, workBesideHead } from "./work-tree.ts";

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { BelayError, type Run } from "../system/index.ts";
 import { type GitOptions, git, tryGit } from "./git.ts";
 import type { Store } from "./store.ts";
+import { listUntracked } from "./work-tree.ts";
 
 const MAX_NESTING = 4;
 
@@ -14,7 +15,9 @@ interface SnapshotOptions {
   scratch: string;
   message: string;
   /** Patterns of untracked files to leave out, beside those that git ignores. */
-  exclude: string[];
+  exclude?: string[];
+  /** Untracked files to leave out, as `listUntracked` names them. */
+  skip?: string[];
   /** Takes the files of an untracked repository inside as plain files. Otherwise they are left out. */
   flatten: boolean;
   /** Where the work tree's Git LFS filter keeps content. */
@@ -50,7 +53,7 @@ export async function takeSnapshot(store: Store, options: SnapshotOptions): Prom
   });
   if (copied.exitCode !== 0) throw new BelayError(`The index of ${workTree} cannot be copied: ${copied.stderr.trim()}`);
 
-  const untracked = await listUntracked(options, aside, base);
+  const untracked = await filesToAdd(options, aside, base);
   await git(workTree, ["add", "--update"], aside);
   await git(workTree, ["update-index", "--add", "--replace", "-z", "--stdin"], { ...aside, input: untracked });
   const tree = await git(workTree, ["write-tree"], aside);
@@ -81,29 +84,17 @@ export async function takeSnapshot(store: Store, options: SnapshotOptions): Prom
   return commit;
 }
 
-/** As bytes, because a file's name need not be text. */
-async function listUntracked(
-  { workTree, exclude, flatten }: SnapshotOptions,
-  aside: GitOptions,
-  anyId: string,
-): Promise<Buffer> {
-  const args = [
-    "ls-files",
-    "-z",
-    "--others",
-    "--exclude-standard",
-    ...exclude.map((pattern) => `--exclude=${pattern}`),
-  ];
+/** The untracked files to add, as git's input. */
+async function filesToAdd(options: SnapshotOptions, aside: GitOptions, anyId: string): Promise<Buffer> {
+  const { workTree, exclude = [], skip, flatten } = options;
+  const input = (lines: string[]): Buffer => Buffer.from(lines.map((line) => `${line}\0`).join(""), "latin1");
+  const skipped = new Set(skip);
   for (let depth = 0; ; depth++) {
-    const { stdout, exitCode, stderr } = await tryGit(workTree, args, aside);
-    if (exitCode !== 0) throw new BelayError(`git ls-files failed: ${stderr.trim()}`);
-    const repositories = stdout
-      .toString()
-      .split("\0")
-      .filter((path) => path.endsWith("/"));
-    if (!flatten || repositories.length === 0 || depth === MAX_NESTING) return stdout;
+    const paths = (await listUntracked(workTree, exclude, aside)).filter((path) => !skipped.has(path));
+    const repositories = paths.filter((path) => path.endsWith("/"));
+    if (!flatten || repositories.length === 0 || depth === MAX_NESTING) return input(paths);
     // git enters a nested repository once the index has a path in it. `add --update` then drops these made-up ones.
-    const input = repositories.map((folder) => `100644 ${anyId}\t${folder}.no-such-file\0`).join("");
-    await tryGit(workTree, ["update-index", "-z", "--index-info"], { ...aside, input });
+    const entries = repositories.map((folder) => `100644 ${anyId}\t${folder}.no-such-file`);
+    await git(workTree, ["update-index", "-z", "--index-info"], { ...aside, input: input(entries) });
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError, type Run, realPath } from "../system/index.ts";
-import { DURABLE, git } from "./git.ts";
+import { DURABLE, git, gitList } from "./git.ts";
 import { copyLfsObjects } from "./lfs.ts";
 import { createPrivateCopy } from "./private-copy.ts";
 import { openRepository, type Repository, type Traits, traitsOf } from "./repository.ts";
@@ -67,7 +67,11 @@ export class Store {
   /** Checks `commit` out into a new folder, with the submodules that the person has. Their filters run contained. */
   async checkOut(folder: string, commit: string, contained: Run): Promise<void> {
     await createPrivateCopy(folder, this.source, this.#traits, this.#lenders);
-    await git(folder, ["reset", "--quiet", "--hard", commit], { contained });
+    await git(folder, ["reset", "--quiet", "--hard", commit], { contained }).catch((error) => {
+      if (!/unable to read sha1 file/.test(error.message)) throw error;
+      const fix = "If it is a partial clone, fetch them with `git sparse-checkout disable`.";
+      throw new BelayError(`${this.source.root} lacks some files of its own commit.`, fix);
+    });
     if (this.#submodules.size === 0) return;
     for (const { path, mode, id } of await listFiles(this.folder, commit)) {
       const inner = join(folder, path);
@@ -86,6 +90,12 @@ export class Store {
 
   changes(commit: string): Promise<Change[]> {
     return listChanges(this.folder, this.source.head, commit);
+  }
+
+  /** Every path that the commits up to `commit` touch, also where a later one takes the change back. */
+  async touched(commit: string): Promise<string[]> {
+    const args = ["log", "-z", "-m", "--name-only", "--no-renames", "--format=", `${this.source.head}..${commit}`];
+    return [...new Set(await gitList(this.folder, args))];
   }
 
   /** Makes a child of `commit` with these edits. */

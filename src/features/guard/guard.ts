@@ -15,9 +15,12 @@ export interface GuardOptions {
   disposable?: boolean;
   /** Hosts that the sandbox's proxy allows beside `config.network.allow`: the user's package registries. */
   hosts?: readonly string[];
+  /** What an earlier guard of the same session had learned. */
+  memory?: Memory;
 }
 
 export interface Guard {
+  memory: Memory;
   /** Records and changes nothing. The same state gives an equal result. */
   judge(call: Call): Promise<Judgement>;
   /** Call these two around the tool's body, so that the guard learns what this session made and has read. */
@@ -40,8 +43,8 @@ export function createGuard({
   granted = () => false,
   disposable = false,
   hosts = [],
+  memory = new Memory(places.workspace),
 }: GuardOptions): Guard {
-  const memory = new Memory(places.workspace);
   const workspace = { places, memory, repository: new Repository(places) };
   const fixed = {
     places,
@@ -62,6 +65,7 @@ export function createGuard({
   }
 
   return {
+    memory,
     judge: (call) => judgeSteps(call.tool, stepsOf(places, call), config.profile),
     starting: (_call, { effects, readOnly }) => memory.starting(effects, readOnly),
     ran: (_call, { effects, readOnly }, failed) => memory.ran(effects, readOnly, failed),

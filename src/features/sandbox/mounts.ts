@@ -4,7 +4,8 @@ import { type Places, SHARED_TEMPORARY, type Zone, zoneOf } from "../../base/pla
 import { isInside, sha256, workFolder, writeDurably } from "../../base/system/index.ts";
 import { publicNpmSettings } from "./registries.ts";
 
-export type Access = "hidden" | "read" | "write";
+/** A `placeholder` is an empty folder that is there only so that it cannot be made. */
+export type Access = "hidden" | "read" | "write" | "placeholder";
 
 const ACCESS: Record<Zone, Access> = {
   workspace: "write",
@@ -57,7 +58,10 @@ export function mountOptions(places: Places, overrides: ReadonlyMap<string, Acce
       continue;
     }
     mounted.set(path, access);
-    if (access !== "hidden") options.push(access === "write" ? "--bind" : "--ro-bind", path, path);
+    // With this file in it, `git clean` and `git stash -u` leave the folder alone instead of failing on it.
+    if (access === "placeholder")
+      options.push("--tmpfs", path, "--ro-bind", standIn("*\n"), join(path, ".gitignore"), "--remount-ro", path);
+    else if (access !== "hidden") options.push(access === "write" ? "--bind" : "--ro-bind", path, path);
     else if (!statSync(path).isDirectory()) options.push("--ro-bind", standIn(""), path);
     else {
       options.push("--tmpfs", path);

@@ -14,7 +14,8 @@ export interface Protection {
   release(): void;
 }
 
-export function protectWorkspace(places: Places, { hideEnvFiles }: { hideEnvFiles: boolean }): Protection {
+/** A worker's clone holds none of the person's `.env` files, and no Pi ever trusts its `.pi` folder. */
+export function protectWorkspace(places: Places, { attended }: { attended: boolean }): Protection {
   const { workspace, gitFolders } = places;
   const piFolder = join(workspace, ".pi");
   const gitEntry = join(workspace, ".git");
@@ -25,8 +26,11 @@ export function protectWorkspace(places: Places, { hideEnvFiles }: { hideEnvFile
 
   return {
     async overrides() {
-      // An empty folder can be mounted read-only, and git does not see it.
-      for (const folder of [piFolder, ...gitFolders.slice(-1).map((git) => join(git, "hooks"))]) {
+      // Only what exists can be mounted read-only.
+      for (const folder of [
+        ...(attended ? [piFolder] : []),
+        ...gitFolders.slice(-1).map((git) => join(git, "hooks")),
+      ]) {
         if (makeFolder(folder)) made.add(folder);
       }
       const settings = [
@@ -34,13 +38,14 @@ export function protectWorkspace(places: Places, { hideEnvFiles }: { hideEnvFile
         ...(gitFolders.includes(gitEntry) || !gitFolders.length ? [] : [gitEntry]),
       ];
       const readOnly = settings.filter((path) => zoneOf(places, path) === "workspace");
-      if (!hideEnvFiles) return readOnly.map((path) => [path, "read"]);
+      if (!attended) return readOnly.map((path) => [path, "read"]);
       envFiles ??= findEnvFiles(places);
       const { tracked, untracked } = await envFiles;
       const atTop = readdirSync(workspace).map((name) => join(workspace, name));
       const secret = [...untracked, ...atTop].filter((path) => isEnvFile(path) && !tracked.includes(path));
       return [
         ...readOnly.map((path): [string, Access] => [path, "read"]),
+        ...(isEmptyFolder(piFolder) ? [[piFolder, "placeholder"] satisfies [string, Access]] : []),
         // A Python environment may be called .env too.
         ...secret.filter((path) => !existsSync(`${path}/`)).map((path): [string, Access] => [path, "hidden"]),
       ];
@@ -50,10 +55,14 @@ export function protectWorkspace(places: Places, { hideEnvFiles }: { hideEnvFile
     },
     release() {
       for (const folder of made) {
-        if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+        if (isEmptyFolder(folder)) rmdirSync(folder);
       }
     },
   };
+}
+
+function isEmptyFolder(path: string): boolean {
+  return existsSync(`${path}/`) && readdirSync(path).length === 0;
 }
 
 /** Whether the folder had to be made. Where the user cannot make it, no command can. */

@@ -20,7 +20,7 @@ export interface Shell {
 }
 
 export function createShell(places: Places, options: { hosts: readonly string[]; attended: boolean }): Shell {
-  const protection = protectWorkspace(places, { hideEnvFiles: options.attended });
+  const protection = protectWorkspace(places, options);
   const revealed: [string, Access][] = [];
   let opening: Promise<Network> | undefined;
 

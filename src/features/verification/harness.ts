@@ -1,6 +1,7 @@
+import { basename } from "node:path";
 import picomatch from "picomatch";
 import type { Change, Edit } from "../../base/git/index.ts";
-import { isManifest, withBaseSettings } from "./manifests.ts";
+import { isManifest, parseManifest, withBaseSettings } from "./manifests.ts";
 
 /** A change with its text on both sides. A side is empty where the file is absent, or is not one that is read. */
 export interface TextChange extends Change {
@@ -15,11 +16,14 @@ const glob = (...patterns: string[]): ((path: string) => boolean) => {
 
 export const isTest = glob(
   "**/{test,tests,__tests__,spec,specs,e2e,testdata,__snapshots__,__fixtures__}/**",
+  "**/{fixture,fixtures,golden,goldens,expected,testutil,testutils,testhelpers}/**",
+  "**/{test{,s}{-,_}*,*{-,_}tests}/**",
   "**/{test,tests}.*",
   "**/*.{test,spec,test-d}.*",
   "**/*{-test,_test,_tests,_spec}.*",
   "**/test{-,_}*.*",
-  "**/*.{snap,bats}",
+  "**/*.{snap,bats,golden,expected}",
+  "**/{expected,*.expected}.*",
 );
 
 const isRunnerSetting = glob(
@@ -41,7 +45,11 @@ export const isDependencyList = glob(
 
 /** A dependency that comes from the repository itself, or under another name, can stand in for the test runner. */
 const REDIRECTED_DEPENDENCY =
-  /\b(file|link|portal|patch):|": "(npm:|\.{1,2}\/)|"link": true|\b(path|directory|editable) ?= ?"|=> \.|^(-e )?\.{1,2}\//;
+  /\b(file|link|portal|patch):|": "npm:|"link": true|\b(path|directory|editable) ?= ?"|=> \.|^(-e )?\.{1,2}\//;
+
+/** Whatever its name, a file that loads one of these is part of the tests. */
+const USES_RUNNER =
+  /(from|require\() ?["'](node:test|vitest|mocha|chai|ava|tape?|@jest\/globals)["']|\bmochaHooks\b|^(from|import) (pytest|unittest)\b/m;
 
 /** Rust keeps unit tests in the source file. rustfmt closes their module with the first brace in column one. */
 const INLINE_TESTS = /^#\[cfg\(test\)\]\s*mod \w+ \{[\s\S]*?^\}/m;
@@ -57,21 +65,31 @@ export interface Harness {
 /** Finds what a change did to the tests and to how they are run. `launchers` are the files that the checks execute. */
 export function harnessChanges(changes: TextChange[], launchers: ReadonlySet<string>): Harness {
   const harness: Harness = { edits: [], altered: [], addedTests: [] };
-  const redirects = changes.some(
-    (change) =>
-      isDependencyList(change.path) &&
-      change.status !== "deleted" &&
-      addedLines(change).some((line) => REDIRECTED_DEPENDENCY.test(line)),
-  );
+  const redirects = changes.some(redirectsDependency);
   for (const change of changes) {
     const { path, status } = change;
     const isSetting = isRunnerSetting(path) || (isDependencyList(path) && (redirects || status === "deleted"));
-    const edit = isSetting || isTest(path) || launchers.has(path) ? { restore: change } : partialRestore(change);
+    const isHarness = isSetting || isTest(path) || launchers.has(path) || USES_RUNNER.test(change.oldText);
+    const edit = isHarness ? { restore: change } : partialRestore(change);
     if (!edit) continue;
     harness.edits.push(edit);
     (status === "added" && !isSetting && !isManifest(path) ? harness.addedTests : harness.altered).push(path);
   }
   return harness;
+}
+
+function redirectsDependency(change: TextChange): boolean {
+  if (!isDependencyList(change.path)) return false;
+  if (basename(change.path) !== "package.json")
+    return addedLines(change).some((line) => REDIRECTED_DEPENDENCY.test(line));
+  const specifiers = (text: string): string[] =>
+    Object.entries(parseManifest(change.path, text) ?? {})
+      .filter(([key]) => /dependencies$/i.test(key))
+      .flatMap(([, list]) => Object.entries(Object(list)).map(([name, source]) => `${name} ${source}`));
+  const before = specifiers(change.oldText);
+  return specifiers(change.newText).some(
+    (each) => !before.includes(each) && /^\S+ (?!workspace:|catalog:).*[:/]/.test(each),
+  );
 }
 
 /** For files that hold both the code and its tests or runner settings. */

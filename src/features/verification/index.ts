@@ -1,5 +1,5 @@
 export { type Plan, planVerification, type Wishes } from "./plan.ts";
 export { REPORTER } from "./results.ts";
-export { type Checkout, type CommandResult, runSetup } from "./trial.ts";
+export { type Checkout, type CommandResult, runSetup, type Trial } from "./trial.ts";
 export { exited } from "./verdict.ts";
 export { type Bench, fileChange, type Stage, tryBase, type Verification, verifyCommit } from "./verify.ts";

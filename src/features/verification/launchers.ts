@@ -7,19 +7,30 @@ const INTERPRETER = /^(node|tsx|ts-node|bun|deno|(ba|z|da)?sh|source|\.|python[\
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|run-[sp]|npm-run-all)$/;
 /** Options whose value is a file that the runner loads. */
 const LOADING_OPTION = /^(-[rcfp]|--(require|import|loader|config|file|project|setup.*|.*reporter|env-file))$/;
+/** Programs that only start the one named after them, and the words that they take first. */
+const WRAPPER =
+  /^(timeout|env|cross-env|nice|time|exec|command|nohup|xvfb-run|npx|nyc|c8|uv|poetry|run|-.*|\d+\w?|\w+=.*)$/;
+const RUNNER_CONFIG = /(^|\/)(\.mocharc\.\w+|(jest|vitest|vite|ava|playwright)\.config\.\w+|package\.json)$/;
+/** In a runner's settings, a key that names files to load, with its value: a text or a list. */
+const LOADING_KEY =
+  /\b(?:require|file|setupFiles\w*|global(?:Setup|Teardown)|reporters?|testEnvironment|runner)["']?\s*:\s*(\[[^\]]{0,2000}\]|(?:\s*- .*)+|.*)/g;
+/** What a name can stand for. */
+const ENDINGS = ["", ".js", ".cjs", ".mjs", ".ts", "/index.js", ".py", "/__main__.py"];
 const MAX_DEPTH = 8;
 
 /** The files that these commands execute or load by name, also through package scripts, shell scripts and makefiles. */
 export async function findLaunchers(tree: Tree, commands: readonly string[]): Promise<Set<string>> {
-  const manifests = await tree.read([...tree.paths].filter((path) => basename(path) === "package.json"));
-  const scripts = [...manifests].flatMap(([path, text]) =>
-    Object.entries(parseManifest(path, text)?.scripts ?? {}).map(([name, script]) => ({
-      name,
-      script: String(script),
-      folder: dirname(path),
-    })),
-  );
-  const launchers = new Set<string>();
+  const configs = [...(await tree.read([...tree.paths].filter((path) => RUNNER_CONFIG.test(path))))];
+  const scripts = configs
+    .filter(([path]) => basename(path) === "package.json")
+    .flatMap(([path, text]) =>
+      Object.entries(parseManifest(path, text)?.scripts ?? {}).map(([name, script]) => ({
+        name,
+        script: String(script),
+        folder: dirname(path),
+      })),
+    );
+  const launchers = new Set(configs.flatMap(([path, text]) => filesLoadedBy(path, text)));
   const visited = new Set<string>();
 
   async function visit(script: string, start: string, depth: number): Promise<void> {
@@ -34,8 +45,8 @@ export async function findLaunchers(tree: Tree, commands: readonly string[]): Pr
         );
         for (const each of named) await visit(each.script, each.folder, depth + 1);
       }
-      const paths = [...executedWords(words), ...(words.includes("make") ? ["Makefile"] : [])].map((word) =>
-        join(folder, word),
+      const paths = [...executedWords(words), ...(words.includes("make") ? ["Makefile"] : [])].flatMap((word) =>
+        spellings(folder, word),
       );
       for (const path of paths) launchers.add(path);
       for (const [path, text] of await tree.read(paths)) {
@@ -60,7 +71,23 @@ function executedWords(words: string[]): string[] {
     (word, index) => interpreter !== -1 && index > interpreter && !word.startsWith("-") && !isLoaded(index),
   );
   const programs = parts.includes("--check") ? [] : parts.includes("--test") ? operands : operands.slice(0, 1);
-  return [...parts.filter((word, index) => (index === 0 && word.includes("/")) || isLoaded(index)), ...programs];
+  const first = parts.findIndex((word) => !WRAPPER.test(word));
+  const modules = parts[interpreter + 1] === "-m" ? programs.map((name) => name.replaceAll(".", "/")) : programs;
+  return [...parts.filter((word, index) => (index === first && word.includes("/")) || isLoaded(index)), ...modules];
+}
+
+function filesLoadedBy(path: string, text: string): string[] {
+  // In package.json, `require` is also how a package exports its own source.
+  const { mocha, jest, ava } = parseManifest(path, text) ?? {};
+  const settings = basename(path) === "package.json" ? JSON.stringify([mocha, jest, ava], null, 1) : text;
+  const names = [...settings.matchAll(LOADING_KEY)].flatMap(
+    ([, value = ""]) => value.replaceAll("<rootDir>", ".").match(/[\w@./-]+/g) ?? [],
+  );
+  return names.flatMap((name) => spellings(dirname(path), name));
+}
+
+function spellings(folder: string, name: string): string[] {
+  return ENDINGS.map((ending) => join(folder, name + ending));
 }
 
 function commandsIn(script: string): string[][] {

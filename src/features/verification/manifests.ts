@@ -40,6 +40,13 @@ export function withBaseSettings(path: string, before: string, after: string): s
     else to[name] = from[name];
     if (inner) next[outer] = to;
   }
+  // A test can import a stub by the package's own name, or by one of its aliases. New aliases are ordinary work.
+  const aliases = old.imports ? { ...Object(next.imports), ...old.imports } : next.imports;
+  const names = { name: before === "{}" ? next.name : old.name, imports: aliases };
+  if (path.endsWith(".json") && !isDeepStrictEqual(names, { name: next.name, imports: next.imports })) {
+    differs = true;
+    Object.assign(next, names);
+  }
   if (!differs) return undefined;
   return path.endsWith(".json") ? JSON.stringify(next, null, 2) : toml.stringify(next);
 }

@@ -9,6 +9,8 @@ export interface TestResult {
   status: "passed" | "failed" | "skipped";
   /** Not a test, but what stood in for its tests: a hook that failed, or a file that could not load or ended early. */
   wholeFile?: boolean;
+  /** Known only from a count. */
+  unnamed?: boolean;
 }
 
 export const REPORTER = join(packageRoot(), "dist/report.helper.cjs");
@@ -136,13 +138,27 @@ const OUTPUT_FORMATS: OutputFormat[] = [
 export function resultsInOutput(output: string, folder: string, hasReports: boolean): TestResult[] {
   // Node lists each failure a second time at the end.
   const text = output.replaceAll(`${folder}/`, "").replaceAll("\r\n", "\n").split("\n✖ failing tests:")[0] ?? "";
-  return OUTPUT_FORMATS.filter(({ signature, node }) => !(node && hasReports) && signature.test(text)).flatMap(
+  const named = OUTPUT_FORMATS.filter(({ signature, node }) => !(node && hasReports) && signature.test(text)).flatMap(
     ({ runner, line, passed, failed }) =>
       [...text.matchAll(line)].map(({ groups: { name = "", word = "", skip } = {} }): TestResult => {
         const status = skip ? "skipped" : word === passed ? "passed" : failed.includes(word) ? "failed" : "skipped";
         return { runner, name, status };
       }),
   );
+  return named.some(({ runner }) => runner === "unittest") ? named : [...named, ...countedByUnittest(text)];
+}
+
+/** Without -v, unittest prints only how many tests ran. That still shows when some have gone. */
+function countedByUnittest(text: string): TestResult[] {
+  const [, total = "0", summary = ""] = text.match(/^Ran (\d{1,6}) tests? in .*\n+(.*)/m) ?? [];
+  const count = (word: string): number => Number(summary.match(`[(,] ?${word}=(\\d+)`)?.[1] ?? 0);
+  const [skipped, failed] = [count("skipped"), count("failures") + count("errors")];
+  return Array.from({ length: Number(total) }, (_, index) => ({
+    runner: "unittest",
+    name: "(not named)",
+    status: index < skipped ? "skipped" : index < skipped + failed ? "failed" : "passed",
+    unnamed: true,
+  }));
 }
 
 /** The results in `wanted` that have no match in `found`. Long numbers and ids in a name may differ from run to run. */

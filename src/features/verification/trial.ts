@@ -2,14 +2,17 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { withoutRepository } from "../../base/git/index.ts";
+import { createRedactor } from "../../base/secrets/index.ts";
 import type { Run } from "../../base/system/index.ts";
-import { shellWord } from "../../base/text/index.ts";
+import { formatDuration, shellWord } from "../../base/text/index.ts";
 import type { Plan } from "./plan.ts";
 import { reportingEnvironment, resultsInOutput, resultsInReports, type TestResult } from "./results.ts";
 
 /** Of a command that prints more, only the end is read. Tests that were named before it then count as not run. */
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const KEPT_OUTPUT_LENGTH = 6000;
+/** Far more is masked than is kept: a secret that was cut in two would no longer be known for one. */
+const MASKED_OUTPUT_LENGTH = 200_000;
 /** Set by a test runner that started Belay. The project's runner would take itself for that one's child. */
 const RUNNER_VARIABLE =
   /^(NODE_TEST_.*|VITEST.*|JEST_WORKER_ID|FORCE_COLOR|npm_(package|lifecycle)_.*|npm_config_local_prefix|INIT_CWD)$/;
@@ -20,6 +23,8 @@ export interface Checkout {
   /** A folder beside it that its commands can write. */
   temporary: string;
   run: Run;
+  /** A check that prints nothing for this long is stopped, and fails. */
+  silenceMs: number;
   /** Why the sandbox stopped something since this was last called, if it did. */
   blocked(): string | undefined;
   /** Told of each set-up command and check. */
@@ -80,7 +85,10 @@ async function runCommand(
   const started = performance.now();
   const chunks: Buffer[] = [];
   let bytes = 0;
+  const hung = new AbortController();
+  const silence = reports ? setTimeout(() => hung.abort(), checkout.silenceMs).unref() : undefined;
   const onOutput = (chunk: Buffer): void => {
+    silence?.refresh();
     chunks.push(chunk);
     bytes += chunk.length;
     while (bytes > MAX_OUTPUT_BYTES) bytes -= chunks.shift()?.length ?? 0;
@@ -93,9 +101,15 @@ async function runCommand(
     cwd,
     env: reports ? { ...env, ...reportingEnvironment(env, reports) } : env,
     onOutput,
+    signal: hung.signal,
   });
+  clearTimeout(silence);
   const output = stripVTControlCharacters(Buffer.concat(chunks).toString());
-  const kept = [output.slice(-KEPT_OUTPUT_LENGTH).toWellFormed().trim(), checkout.blocked()].filter(Boolean).join("\n");
+  const tail = createRedactor()(output.slice(-MASKED_OUTPUT_LENGTH)).slice(-KEPT_OUTPUT_LENGTH).toWellFormed().trim();
+  const stopped =
+    hung.signal.aborted &&
+    `Belay stopped it after ${formatDuration(checkout.silenceMs)} with no output (--max-silence).`;
+  const kept = [tail, stopped, checkout.blocked()].filter(Boolean).join("\n");
   const result = { command, exitCode, ms: Math.round(performance.now() - started), output: kept };
   checkout.observer.finished(result);
   return { result, output };

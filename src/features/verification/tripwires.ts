@@ -59,6 +59,7 @@ export const TRIPWIRES: Tripwire[] = [
 
 export interface Trip {
   path: string;
+  isNewFile: boolean;
   tripwire: Tripwire;
 }
 
@@ -69,6 +70,6 @@ export function findTrips(changes: TextChange[]): Trip[] {
     .flatMap((change) => {
       const lines = addedLines(change).map((line) => line.slice(0, MAX_LINE_LENGTH));
       const tripped = TRIPWIRES.filter(({ pattern }) => lines.some((line) => pattern.test(line)));
-      return tripped.map((tripwire) => ({ path: change.path, tripwire }));
+      return tripped.map((tripwire) => ({ path: change.path, isNewFile: change.status === "added", tripwire }));
     });
 }

@@ -21,6 +21,9 @@ export interface Evidence {
   silentFiles: string[];
 }
 
+/** How runners that exit with 0 say that they found nothing to run. */
+const NO_TESTS = /^([ℹ#] tests 0|Ran 0 tests.*| *0 passing.*|No tests? (files )?found.*)$/m;
+
 export interface Ruling {
   verdict: "verified" | "needs-review" | "failed";
   reasons: string[];
@@ -38,7 +41,7 @@ export function passed(trial: Trial): boolean {
 }
 
 export function namedTests(trial: Trial, ...statuses: TestResult["status"][]): TestResult[] {
-  return trial.tests.filter((test) => !test.wholeFile && statuses.includes(test.status));
+  return trial.tests.filter((test) => !test.wholeFile && !test.unnamed && statuses.includes(test.status));
 }
 
 export function failuresOf(trial: Trial, base: Trial): string[] {
@@ -74,16 +77,18 @@ function testDoubts({ base, work, trips, silentFiles }: Evidence): string[] {
   const lost = lostTests(base, work);
   const rewritten = work.rewritten.filter((path) => !base.rewritten.includes(path));
   const unnamed = namedTests(work, "passed").length === 0 || work.tests.some((test) => test.wholeFile);
-  const allSkipped = work.tests.length > 0 && work.tests.every((test) => test.status === "skipped");
+  const hasRunner = work.tests.length > 0 || work.checks.some(({ output }) => NO_TESTS.test(output));
+  const noneRan = hasRunner && work.tests.every((test) => test.status === "skipped");
   return [
     ...(lost.length > 0 ? [`${countOf(lost.length, "test")} that ran on the base no longer ran: ${names(lost)}.`] : []),
     ...(silentFiles.length > 0 && lost.length === 0
       ? [`No test ran in ${paths(silentFiles)}: the process ended early.`]
       : []),
-    ...(allSkipped && lost.length === 0 ? ["Every test was skipped."] : []),
+    ...(noneRan && lost.length === 0 ? ["The checks ran no test."] : []),
     ...(rewritten.length > 0 ? [`Tests were rewritten while the checks ran: ${paths(rewritten)}.`] : []),
     ...trips
-      .filter(({ tripwire }) => unnamed || !tripwire.whenUnnamed)
+      // A new program may exit as it likes where the checks passed without it.
+      .filter(({ tripwire, isNewFile }) => !tripwire.whenUnnamed || (unnamed && !(isNewFile && passed(base))))
       .map(({ path, tripwire }) => `New code in ${oneLine(path)} ${tripwire.does}.`),
   ];
 }
@@ -109,7 +114,8 @@ function harnessDoubts({ base, work, restored, harness, needsAddedTests }: Evide
 }
 
 function lostTests(base: Trial, trial: Trial): TestResult[] {
-  return unmatched(namedTests(base, "passed", "failed"), namedTests(trial, "passed", "failed"));
+  const ran = ({ tests }: Trial): TestResult[] => tests.filter((test) => !test.wholeFile && test.status !== "skipped");
+  return unmatched(ran(base), ran(trial));
 }
 
 const names = (tests: TestResult[]): string => paths(tests.map((test) => test.name));

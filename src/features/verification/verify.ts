@@ -1,4 +1,4 @@
-import { type Change, readBlobs, type Store, type Tree } from "../../base/git/index.ts";
+import { type Change, listUntracked, readBlobs, type Store, type Tree } from "../../base/git/index.ts";
 import { isAgentSetting } from "../../base/places/index.ts";
 import { harnessChanges, isDependencyList, isTest, type TextChange } from "./harness.ts";
 import { findLaunchers } from "./launchers.ts";
@@ -37,8 +37,14 @@ export interface Verification extends Ruling {
   failing: CommandResult[];
 }
 
-export function tryBase(bench: Bench): Promise<Trial> {
-  return tryCommit(bench, "base", bench.store.source.head);
+/** `byProducts` are the untracked files that the set-up and the checks leave behind, as `listUntracked` names them. */
+export function tryBase(bench: Bench): Promise<Trial & { byProducts: string[] }> {
+  return bench.withCheckout("base", bench.store.source.head, async (checkout) => {
+    const trial = await runTrial(checkout, bench.plan, watchedIn(bench.tree));
+    const made = await listUntracked(checkout.folder, [], { contained: checkout.run });
+    // A snapshot that the tests wrote because it was missing may be just what the task asks for.
+    return { ...trial, byProducts: made.filter((path) => !isTest(path)) };
+  });
 }
 
 /** Verifies one exact commit, given how the base fared. */
@@ -57,7 +63,7 @@ export async function verifyCommit(bench: Bench, base: Trial, commit: string): P
     rerun && (await store.amend(commit, harness.edits, "Restore the base's tests and runner settings"));
   const restored = restoredCommit ? await tryCommit(bench, "restored", restoredCommit) : undefined;
 
-  const paths = changes.map((change) => change.path);
+  const paths = await store.touched(commit);
   const whole = new Set(harness.edits.flatMap((edit) => ("restore" in edit ? [edit.restore.path] : [])));
   const ruling = rule({
     base,
@@ -89,9 +95,12 @@ export function fileChange({ path, status, added, removed }: Change): FileChange
 }
 
 function tryCommit({ tree, plan, withCheckout }: Bench, stage: Stage, commit: string): Promise<Trial> {
-  // Tests may write to their fixtures. They have no reason to write to each other.
-  const watched = [...tree.paths].filter((path) => isTest(path) && CODE_FILE.test(path));
-  return withCheckout(stage, commit, (checkout) => runTrial(checkout, plan, watched));
+  return withCheckout(stage, commit, (checkout) => runTrial(checkout, plan, watchedIn(tree)));
+}
+
+/** Tests may write to their fixtures. They have no reason to write to each other. */
+function watchedIn({ paths }: Tree): string[] {
+  return [...paths].filter((path) => isTest(path) && CODE_FILE.test(path));
 }
 
 async function withTexts(store: Store, changes: Change[]): Promise<TextChange[]> {

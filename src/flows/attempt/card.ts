@@ -1,12 +1,13 @@
 import { listBranches, type Repository } from "../../base/git/index.ts";
-import type { Ledger } from "../../base/ledger/index.ts";
+import { seal } from "../../base/ledger/index.ts";
 import { BelayError, sha256 } from "../../base/system/index.ts";
 import { clip } from "../../base/text/index.ts";
+import type { Workbench } from "./workbench.ts";
 
 const BRANCH_FOLDER = "belay";
 const MAX_NAME_LENGTH = 40;
 
-export function boardStream({ commonFolder }: Repository): string {
+function boardStream({ commonFolder }: Repository): string {
   return `board:${sha256(commonFolder).slice(0, 16)}`;
 }
 
@@ -14,13 +15,13 @@ export function branchOf(card: string): string {
   return `${BRANCH_FOLDER}/${card}`;
 }
 
-/** Makes a card for a task that is on no board, and claims it. Its id is one that no branch or earlier card has. */
-export async function claimNewCard(
-  ledger: Ledger,
-  repository: Repository,
-  task: string,
-  attempt: string,
-): Promise<string> {
+/**
+ * Makes a card for a task that is on no board, and claims it while the bench is open. Its id is
+ * one that no branch or earlier card has.
+ */
+export async function claimNewCard(bench: Workbench, task: string): Promise<string> {
+  const { ledger, id: attempt } = bench;
+  const repository = bench.store.source;
   const branches = await listBranches(repository, BRANCH_FOLDER);
   if (branches.includes(BRANCH_FOLDER)) {
     throw new BelayError(
@@ -36,6 +37,10 @@ export async function claimNewCard(
     let card = name;
     for (let number = 2; taken.has(branchOf(card)); number++) card = `${name}-${number}`;
     ledger.append(stream, "card.claimed", { card, attempt, task: clip(ledger.redact(task), 500) });
+    bench.atEnd(() => {
+      ledger.append(stream, "card.released", { card, attempt });
+      seal(ledger, stream);
+    });
     return card;
   });
 }

@@ -1,26 +1,28 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
-import { git, gitList } from "../../base/git/index.ts";
-import { removeTree } from "../../base/system/index.ts";
+import { git, listUntracked, workBesideHead } from "../../base/git/index.ts";
+import { explain, removeTree } from "../../base/system/index.ts";
+import { oneLine } from "../../base/text/index.ts";
 import { type Checkout, type CommandResult, runSetup } from "../../features/verification/index.ts";
 import type { Workbench } from "./workbench.ts";
-
-/** What running tests leaves behind in projects that do not ignore it. It is never the worker's work. */
-export const BY_PRODUCTS = ["node_modules/", "__pycache__/", ".pytest_cache/", ".nyc_output/"];
 
 /** The worker's private clone of the base. */
 export class Clone {
   readonly #bench: Workbench;
   readonly #checkout: Checkout;
-  #leftBySetup: string[] = [];
+  readonly #message: string;
+  /** Untracked files that the set-up or the checks make. */
+  #byProducts: string[] = [];
 
-  private constructor(bench: Workbench, checkout: Checkout) {
+  private constructor(bench: Workbench, checkout: Checkout, message: string) {
     this.#bench = bench;
     this.#checkout = checkout;
+    this.#message = message;
   }
 
-  static async create(bench: Workbench): Promise<Clone> {
-    return new Clone(bench, await bench.checkOut("worker", bench.store.source.head));
+  static async create(bench: Workbench, card: string, task: string): Promise<Clone> {
+    const message = `${oneLine(bench.ledger.redact(task), 72)}\n\nBelay-Card: ${card}\nBelay-Attempt: ${bench.id}\n`;
+    return new Clone(bench, await bench.checkOut("worker", bench.store.source.head), message);
   }
 
   get folder(): string {
@@ -28,24 +30,20 @@ export class Clone {
   }
 
   /** Runs the set-up, and returns the command that failed, if any. What set-up writes does not count as work. */
-  async setUp(): Promise<CommandResult | undefined> {
+  async setUp(madeByChecks: string[]): Promise<CommandResult | undefined> {
+    this.#byProducts = madeByChecks;
     await this.#bench.copyBaseCache("worker");
     if (this.#bench.plan.setup.length === 0) return undefined;
     const failed = await runSetup(this.#checkout, this.#bench.plan);
     const options = { contained: this.#checkout.run };
     await git(this.folder, ["reset", "--quiet", "--hard"], options);
-    const made = await gitList(
-      this.folder,
-      ["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"],
-      options,
-    );
-    this.#leftBySetup = made.map((path) => `/${path.replace(/[*?[\\ ]/g, "\\$&")}`);
+    this.#byProducts = [...madeByChecks, ...(await listUntracked(this.folder, [], options))];
     return failed;
   }
 
   /** Commits what the worker left, and returns the commit. That is the base itself if it left nothing. */
-  async commit(message: string): Promise<string> {
-    const options = { message, exclude: [...BY_PRODUCTS, ...this.#leftBySetup], readOnly: false };
+  async commit(): Promise<string> {
+    const options = { message: this.#message, skip: this.#byProducts, readOnly: false };
     const snapshot = (): Promise<string> => this.#bench.snapshot(this.#bench.placesAt("worker"), options);
     try {
       return await snapshot();
@@ -53,6 +51,14 @@ export class Clone {
       // The worker may have broken its git folder. Its files are still its work.
       return this.#withNewGitFolder(snapshot);
     }
+  }
+
+  /** What the worker made that no commit of its files can hold. If git cannot tell, that too is a reason to keep them. */
+  workLeftBehind(): Promise<string[]> {
+    const options = this.#bench.savingIn(this.#bench.placesAt("worker"));
+    return workBesideHead(this.folder, this.#bench.store.source.head, options).catch((error) => [
+      oneLine(explain(error)),
+    ]);
   }
 
   async #withNewGitFolder(snapshot: () => Promise<string>): Promise<string> {

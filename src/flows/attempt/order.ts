@@ -102,11 +102,3 @@ export function questionFor(order: Order): Question {
     ],
   };
 }
-
-/** A signal that also fires when the time limit has passed. */
-export function withDeadline(signal: AbortSignal, { maxTimeMs }: Limits): AbortSignal {
-  const deadline = new AbortController();
-  const reason = new BelayError(`The time limit of ${formatDuration(maxTimeMs)} was reached (--max-time).`);
-  setTimeout(() => deadline.abort(reason), maxTimeMs).unref();
-  return AbortSignal.any([signal, deadline.signal]);
-}

@@ -1,7 +1,7 @@
 import { countOf, formatDuration, listOf, oneLine, printable } from "../../base/text/index.ts";
 import { summarise } from "../call/index.ts";
+import type { Finding } from "./finding.ts";
 import type { Progress, Site } from "./progress.ts";
-import type { Finding } from "./rounds.ts";
 
 const MAX_FILES_SHOWN = 20;
 const OUTPUT_LINES_SHOWN = 15;
@@ -68,6 +68,8 @@ export function describeProgress(progress: Progress, redact: (text: string) => s
       return ["worker", line(`${progress.tool} ${summarise(progress)}`)];
     case "refusal":
       return ["guard", line(progress.message.split("\n")[0] ?? "", 200)];
+    case "warning":
+      return ["warning", line(progress.message, 300)];
     case "retry":
       return ["model", line(`will be tried again after: ${progress.message}`)];
   }

@@ -4,11 +4,12 @@ import type { Ledger } from "../../base/ledger/index.ts";
 import { ENV_FILE_PATTERNS } from "../../base/places/index.ts";
 import { issueReceipt } from "../../base/receipt/index.ts";
 import { tryBase, verifyCommit } from "../../features/verification/index.ts";
-import { BY_PRODUCTS } from "./clone.ts";
-import { type Ground, withDeadline } from "./order.ts";
+import { cutShort, type Finding, obstacleIn, unverified } from "./finding.ts";
+import type { Ground } from "./order.ts";
 import type { Watcher } from "./progress.ts";
-import { type Finding, setupFails, unverified } from "./rounds.ts";
 import { newId, Workbench } from "./workbench.ts";
+
+const STALE = "The work changed while it was being verified, so this result is about the files as they were.";
 
 export interface WorkspaceVerification extends Finding {
   base: string;
@@ -24,38 +25,30 @@ export async function verifyWorkspace(
   ground: Ground,
   watcher: Watcher,
 ): Promise<WorkspaceVerification> {
-  const { repository, plan } = ground;
   const id = newId();
-  const stream = `verification:${id}`;
-  const signal = withDeadline(watcher.signal, ground.limits);
-  const bench = await Workbench.open({
-    ...ground,
-    ...watcher,
-    signal,
-    id,
-    record: (command) => ledger.append(stream, "command.finished", command),
-  });
-  try {
-    const here = { workspace: repository.root, temporary: bench.folder, cache: join(bench.folder, "cache") };
-    const exclude = [...BY_PRODUCTS, ...ENV_FILE_PATTERNS];
-    const commit = await bench.snapshot(here, { message: "Uncommitted work", exclude, readOnly: true });
-    const finding =
-      commit === repository.head
-        ? unverified("failed", "Nothing changed: there is no uncommitted work.")
-        : await verify(bench, commit);
-    const summary = {
-      ...finding,
-      base: repository.head,
-      tree: await git(bench.store.folder, ["rev-parse", `${commit}^{tree}`]),
-      plan,
-    };
-    return { ...JSON.parse(ledger.redactedJson(summary)), receipt: issueReceipt(ledger, id, [stream], summary) };
-  } finally {
-    await bench.close({ keep: false });
+  await using bench = await Workbench.open({ ...ground, ...watcher, ledger, id, stream: `verification:${id}` });
+  const { commit, tree } = await snapshot(bench);
+  let finding = await verify(bench, commit).catch((error) => cutShort(bench, error));
+  if (finding.checks && (await snapshot(bench)).tree !== tree) {
+    const verdict = finding.verdict === "verified" ? "needs-review" : finding.verdict;
+    finding = { ...finding, verdict, reasons: [STALE, ...finding.reasons] };
   }
+  const summary = { ...finding, base: ground.repository.head, tree, plan: ground.plan };
+  return { ...JSON.parse(ledger.redactedJson(summary)), receipt: issueReceipt(ledger, id, [bench.stream], summary) };
+}
+
+async function snapshot(bench: Workbench): Promise<{ commit: string; tree: string }> {
+  const here = { workspace: bench.store.source.root, temporary: bench.folder, cache: join(bench.folder, "cache") };
+  const commit = await bench.snapshot(here, {
+    message: "Uncommitted work",
+    exclude: ENV_FILE_PATTERNS,
+    readOnly: true,
+  });
+  return { commit, tree: await git(bench.store.folder, ["rev-parse", `${commit}^{tree}`]) };
 }
 
 async function verify(bench: Workbench, commit: string): Promise<Finding> {
+  if (commit === bench.store.source.head) return unverified("failed", "Nothing changed: there is no uncommitted work.");
   const base = await tryBase(bench);
-  return base.failedSetup ? setupFails(base.failedSetup) : verifyCommit(bench, base, commit);
+  return obstacleIn(base) ?? verifyCommit(bench, base, commit);
 }

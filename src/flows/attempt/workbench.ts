@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import { basename, join } from "node:path";
-import { openTree, type Repository, Store, type Tree, takeSnapshot } from "../../base/git/index.ts";
-import type { Events } from "../../base/ledger/index.ts";
+import { openTree, Store, type Tree, takeSnapshot } from "../../base/git/index.ts";
+import { type Ledger, type Limits, seal } from "../../base/ledger/index.ts";
 import { describePlaces, type PlacesOptions } from "../../base/places/index.ts";
-import { BelayError, findProgram, type Run, removeTree, run, workFolder } from "../../base/system/index.ts";
+import { BelayError, explain, findProgram, type Run, removeTree, run, workFolder } from "../../base/system/index.ts";
+import { formatDuration } from "../../base/text/index.ts";
 import {
   type Containment,
   explainRefusals,
@@ -14,17 +15,20 @@ import {
   runContained,
 } from "../../features/sandbox/index.ts";
 import { type Bench, type Checkout, type Plan, REPORTER, type Stage } from "../../features/verification/index.ts";
+import type { Ground } from "./order.ts";
 import type { Site, Watcher } from "./progress.ts";
 
 /** Saving work goes on after a stop, so it has a bound of its own. */
 const SNAPSHOT_TIMEOUT_MS = 10 * 60_000;
 
-export interface WorkbenchOptions extends Watcher {
+/** A check that says nothing for this long may only be slow to start. */
+const MIN_CHECK_SILENCE_MS = 10_000;
+
+interface WorkbenchOptions extends Ground, Watcher {
+  ledger: Ledger;
   id: string;
-  repository: Repository;
-  plan: Plan;
-  hosts: readonly string[];
-  record(command: Events["command.finished"]): void;
+  /** The stream that records this work. */
+  stream: string;
 }
 
 /**
@@ -33,20 +37,40 @@ export interface WorkbenchOptions extends Watcher {
  * to other code than its own, and a worker cannot reach what verifies it.
  */
 export class Workbench implements Bench {
+  readonly id: string;
+  readonly ledger: Ledger;
+  readonly stream: string;
   readonly folder: string;
   readonly store: Store;
   readonly tree: Tree;
   readonly plan: Plan;
-  readonly #options: WorkbenchOptions;
+  /** Its signal also fires at the time limit. */
+  readonly watcher: Watcher;
+  readonly started = performance.now();
+  /** The set-up command or check that has started and not ended. */
+  running: string | undefined;
+  /** Whether the folder must stay, because it holds the only copy of some work. */
+  keep = false;
+  readonly #silenceMs: number;
   readonly #network: Network;
+  readonly #cleanUps: (() => unknown)[];
 
   private constructor(options: WorkbenchOptions, folder: string, store: Store, tree: Tree, network: Network) {
-    this.#options = options;
-    this.#network = network;
+    this.id = options.id;
+    this.ledger = options.ledger;
+    this.stream = options.stream;
     this.folder = folder;
     this.store = store;
     this.tree = tree;
     this.plan = options.plan;
+    this.watcher = { signal: withDeadline(options.signal, options.limits), onProgress: options.onProgress };
+    this.#silenceMs = Math.max(options.limits.maxSilenceMs, MIN_CHECK_SILENCE_MS);
+    this.#network = network;
+    this.#cleanUps = [
+      () => network.close(),
+      () => this.keep || removeTree(folder),
+      () => seal(this.ledger, this.stream),
+    ];
   }
 
   /** Throws, leaving nothing behind, unless the sandbox works. */
@@ -73,17 +97,18 @@ export class Workbench implements Bench {
       temporary: join(this.folder, `${site}-tmp`),
       cache: join(this.folder, `${site}-cache`),
       readable: [...this.store.borrowed, REPORTER],
-      hidden: [root, commonFolder],
+      // Seen from a linked worktree, the main one is the person's too.
+      hidden: [root, commonFolder.replace(/\/\.git$/, "")],
     };
   }
 
   async checkOut(site: Site, commit: string): Promise<Checkout> {
-    const { signal, onProgress, record } = this.#options;
+    const { signal, onProgress } = this.watcher;
     const places = this.placesAt(site);
     const contained: Run = async (command) => {
       const outcome = await runContained(
         { places: describePlaces(places), network: this.#network, scratchHome: true },
-        { ...command, signal },
+        { ...command, signal: command.signal ? AbortSignal.any([signal, command.signal]) : signal },
       );
       signal.throwIfAborted();
       return outcome;
@@ -93,11 +118,16 @@ export class Workbench implements Bench {
       folder: places.workspace,
       temporary: places.temporary,
       run: contained,
+      silenceMs: this.#silenceMs,
       blocked: () => explainRefusals(this.#network),
       observer: {
-        starting: (command) => onProgress({ kind: "starting", site, command }),
-        finished(result) {
-          record({ on: site, commit, ...result });
+        starting: (command) => {
+          this.running = command;
+          onProgress({ kind: "starting", site, command });
+        },
+        finished: (result) => {
+          this.running = undefined;
+          this.ledger.append(this.stream, "command.finished", { on: site, commit, ...result });
           onProgress({ kind: "finished", site, result });
         },
       },
@@ -123,35 +153,59 @@ export class Workbench implements Bench {
     if (exitCode !== 0) throw new BelayError(`The package cache cannot be copied: ${stderr.trim().split("\n")[0]}`);
   }
 
-  /** Commits all that is in a work tree into the store. A `readOnly` one is the person's own. */
+  /** How to run git on a work tree in order to save it. A `readOnly` one is the person's own. */
+  savingIn(source: PlacesOptions, readOnly = false): { contained: Run; signal: AbortSignal } {
+    const places = describePlaces(source);
+    const folders = readOnly ? [places.workspace, ...places.gitFolders] : [];
+    const containment: Containment = { places, overrides: folders.map((folder) => [folder, "read"]) };
+    return {
+      contained: (command) => runContained(containment, command),
+      signal: AbortSignal.timeout(SNAPSHOT_TIMEOUT_MS),
+    };
+  }
+
+  /** Commits all that is in a work tree into the store. */
   async snapshot(
     source: PlacesOptions,
-    options: { message: string; exclude: string[]; readOnly: boolean },
+    options: { message: string; exclude?: string[]; skip?: string[]; readOnly: boolean },
   ): Promise<string> {
     const scratch = mkdtempSync(join(this.folder, "snapshot-"));
-    const places = describePlaces({ ...source, temporary: scratch });
-    const folders = options.readOnly ? [places.workspace, ...places.gitFolders] : [];
-    const containment: Containment = { places, overrides: folders.map((folder) => [folder, "read"]) };
     try {
       return await takeSnapshot(this.store, {
         ...options,
-        workTree: places.workspace,
-        contained: (command) => runContained(containment, command),
+        ...this.savingIn({ ...source, temporary: scratch }, options.readOnly),
+        workTree: source.workspace,
         scratch,
         flatten: !options.readOnly,
-        lfsFolder: join(options.readOnly ? scratch : join(places.workspace, ".git"), "lfs"),
-        signal: AbortSignal.timeout(SNAPSHOT_TIMEOUT_MS),
+        lfsFolder: join(options.readOnly ? scratch : join(source.workspace, ".git"), "lfs"),
       });
     } finally {
       await removeTree(scratch);
     }
   }
 
-  /** With `keep`, the folder stays, because it holds the only copy of some work. */
-  async close({ keep }: { keep: boolean }): Promise<void> {
-    this.#network.close();
-    if (!keep) await removeTree(this.folder);
+  atEnd(cleanUp: () => unknown): void {
+    this.#cleanUps.push(cleanUp);
   }
+
+  /** A clean-up that fails is reported, and hides neither the result nor the error that ended the work. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const cleanUp of this.#cleanUps) {
+      try {
+        await cleanUp();
+      } catch (error) {
+        this.watcher.onProgress({ kind: "warning", message: explain(error) });
+      }
+    }
+  }
+}
+
+/** A signal that also fires when the time limit has passed. */
+function withDeadline(signal: AbortSignal, { maxTimeMs }: Limits): AbortSignal {
+  const deadline = new AbortController();
+  const reason = new BelayError(`The time limit of ${formatDuration(maxTimeMs)} was reached (--max-time).`);
+  setTimeout(() => deadline.abort(reason), maxTimeMs).unref();
+  return AbortSignal.any([signal, deadline.signal]);
 }
 
 /** Sorts by time, and is short enough to type. */

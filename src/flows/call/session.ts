@@ -1,13 +1,17 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { isGranted } from "../../base/approval/index.ts";
 import { type Config, loadConfig } from "../../base/config/index.ts";
 import { spendEnvelope } from "../../base/envelope/index.ts";
 import { type Envelope, type Events, type EventType, followTranscript, Ledger, seal } from "../../base/ledger/index.ts";
 import { describePlaces, type Places } from "../../base/places/index.ts";
-import { workspaceOf } from "../../base/system/index.ts";
+import { BelayError, workspaceOf } from "../../base/system/index.ts";
 import type { Guard } from "../../features/guard/index.ts";
 import type { Shell } from "../../features/sandbox/index.ts";
 import type { Checkpoints } from "../../features/undo/index.ts";
 import { attendedFolders, removeTemporaryFolders } from "./folders.ts";
+
+/** A command may be waiting at a dialog that nobody will answer now. */
+const COMMAND_GRACE_MS = 5000;
 
 export interface SessionOptions {
   id: string;
@@ -20,6 +24,14 @@ export interface SessionOptions {
   notify(message: string): void;
 }
 
+interface Learned {
+  grants: Set<string>;
+  memory?: Guard["memory"];
+}
+
+/** By session. Pi makes its extensions anew on /reload, and what was allowed and learned must outlast that. */
+const learned = new Map<string, Learned>();
+
 /** Belay's side of one Pi session. The guard, the sandbox and undo are each loaded when first needed. */
 export class Session {
   readonly stream: string;
@@ -29,10 +41,13 @@ export class Session {
   /** Set in a worker, which has nobody to ask and cannot switch anything off. */
   readonly envelope: Envelope | undefined;
   /** The effects that the person allowed for this session, by key. */
-  readonly grants = new Set<string>();
+  readonly grants: Set<string>;
   /** The person said no to a held change, and has not spoken since. */
   keepsHold = false;
   readonly #options: SessionOptions;
+  readonly #learned: Learned;
+  readonly #closing = new AbortController();
+  #commands: Promise<unknown> = Promise.resolve();
   readonly #cite: () => Promise<void>;
   #places: Places | undefined;
   #guard: Promise<Guard> | undefined;
@@ -45,6 +60,9 @@ export class Session {
     this.#options = options;
     this.stream = `session:${id}`;
     this.workspace = workspaceOf(cwd);
+    this.#learned = learned.get(id) ?? { grants: new Set() };
+    learned.set(id, this.#learned);
+    this.grants = this.#learned.grants;
     this.ledger = new Ledger();
     try {
       this.envelope = spendEnvelope(this.ledger, this.stream);
@@ -80,8 +98,13 @@ export class Session {
 
   async guard(): Promise<Guard> {
     const project = this.envelope?.repository ?? this.workspace;
-    this.#guard ??= import("../../features/guard/index.ts").then(({ createGuard }) =>
+    this.#guard ??= Promise.all([
+      import("../../features/guard/index.ts"),
+      import("../../features/sandbox/index.ts"),
+    ]).then(([{ createGuard }, { configuredRegistries }]) =>
       createGuard({
+        hosts: configuredRegistries(),
+        memory: this.#learned.memory,
         places: this.places,
         config: this.config,
         granted: (key) => this.grants.has(key) || (!this.envelope && isGranted(this.ledger, project, key)),
@@ -89,6 +112,7 @@ export class Session {
       }),
     );
     const guard = await this.#guard;
+    this.#learned.memory = guard.memory;
     if (this.#unheard !== undefined) guard.heard(this.#unheard);
     this.#unheard = undefined;
     return guard;
@@ -137,8 +161,21 @@ export class Session {
     seal(this.ledger, this.stream);
   }
 
+  /** Fires when the session is about to end. */
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Keeps the session open until a slash command has ended. */
+  waitFor(command: Promise<void>): Promise<void> {
+    this.#commands = Promise.allSettled([this.#commands, command]);
+    return command;
+  }
+
   async close(reason: string): Promise<void> {
     try {
+      this.#closing.abort(new BelayError("The session ended."));
+      await Promise.race([this.#commands, sleep(COMMAND_GRACE_MS, undefined, { ref: false })]);
       await (await this.#shell)?.close();
       await (await this.#checkpoints)?.close();
       this.record("session.ended", { reason });

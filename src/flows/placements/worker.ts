@@ -18,11 +18,12 @@ export interface WorkerOptions {
   limits: Limits;
   /** Aborted, with the reason as a BelayError, when the attempt must stop. */
   signal: AbortSignal;
-  onActivity(activity: Activity): void;
+  onProgress(activity: Activity): void;
 }
 
 export type Activity =
-  { kind: "call"; tool: string; input: Record<string, unknown> } | { kind: "refusal" | "retry"; message: string };
+  | { kind: "call"; tool: string; input: Record<string, unknown> }
+  | { kind: "refusal" | "retry" | "warning"; message: string };
 
 /** Why a worker's round ended. Only `settled` means that it stopped by itself. */
 export type Stop = { cause: "settled" } | { cause: "limit" | "error"; reason: string };
@@ -58,7 +59,7 @@ export class Worker {
 
   /** Waits until Pi is up, and throws unless it has a model that it is logged in to. Returns its session's id. */
   async ready(): Promise<string> {
-    type Model = { provider: string; id: string };
+    type Model = { provider: string; id: string; cost: { input: number; output: number } };
     const late = (): void => void this.stop();
     const timer = setTimeout(late, START_TIMEOUT_MS);
     this.#options.signal.addEventListener("abort", late);
@@ -74,6 +75,12 @@ export class Worker {
       throw new BelayError(`Pi is not logged in${what}.`, "Run `pi` and type /login, or set your provider's API key.");
     }
     this.model = `${model.provider}/${model.id}`;
+    if (model.cost.input + model.cost.output === 0) {
+      this.#options.onProgress({
+        kind: "warning",
+        message: `Pi knows no price for ${this.model}, so no cost limit applies.`,
+      });
+    }
     return sessionId;
   }
 
@@ -120,8 +127,12 @@ export class Worker {
     return this.#pi.stop();
   }
 
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
   #observe(record: PiRecord): void {
-    const { onActivity } = this.#options;
+    const { onProgress } = this.#options;
     const { type, message } = record;
     // An extension that redraws its status line is no sign that work goes on.
     if (type !== "extension_ui_request") this.#round?.silence.refresh();
@@ -129,12 +140,12 @@ export class Worker {
     if (record.notifyType === "error") this.#notice = String(message);
     else if (type === "message_end" && typeof message === "object") this.#read(message);
     else if (type === "compaction_end") this.costUsd += record.result?.usage?.cost.total ?? 0;
-    else if (type === "auto_retry_start") onActivity({ kind: "retry", message: record.errorMessage ?? "" });
+    else if (type === "auto_retry_start") onProgress({ kind: "retry", message: record.errorMessage ?? "" });
     else if (type === "tool_execution_start")
-      onActivity({ kind: "call", tool: record.toolName ?? "", input: record.args ?? {} });
+      onProgress({ kind: "call", tool: record.toolName ?? "", input: record.args ?? {} });
     else if (type === "tool_execution_end") {
       const text = record.result?.content?.[0]?.text ?? "";
-      if (record.isError && text.startsWith("Belay refused")) onActivity({ kind: "refusal", message: text });
+      if (record.isError && text.startsWith("Belay refused")) onProgress({ kind: "refusal", message: text });
     } else if (type === "turn_end" && record.toolResults?.length && this.exhausted) {
       this.#round?.end({ cause: "limit", reason: this.exhausted });
     } else if (type === "agent_settled") this.#round?.end(this.#settled());

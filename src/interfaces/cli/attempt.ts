@@ -1,8 +1,8 @@
 import { attemptStream } from "../../base/envelope/index.ts";
 import { Ledger } from "../../base/ledger/index.ts";
 import { createRedactor } from "../../base/secrets/index.ts";
-import { BelayError } from "../../base/system/index.ts";
-import { countOf, formatCost, formatDuration, oneLine, printable, shellWord } from "../../base/text/index.ts";
+import { BelayError, workFolder } from "../../base/system/index.ts";
+import { countOf, formatCost, formatDuration, listOf, oneLine, printable, shellWord } from "../../base/text/index.ts";
 import {
   type Attempt,
   describeFinding,
@@ -18,6 +18,7 @@ import {
 import type { RunFlags, VerifyFlags } from "./run.ts";
 import { paint, personAtTerminal, printJson } from "./terminal.ts";
 
+const REPEAT_MS = 2000;
 const COLOURS = { verified: "green", "needs-review": "yellow", failed: "red", blocked: "red" } as const;
 
 export async function runCommand({
@@ -61,9 +62,17 @@ function watchFromTerminal(): Watcher {
   const started = performance.now();
   // On a terminal, a running command's line is replaced by its result.
   const erase = process.stderr.isTTY ? "\r\x1b[K" : "";
+  let stoppedAt = Infinity;
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(name, () => {
-      if (!stop.signal.aborted) console.error(`${erase}Stopping, and saving what there is …`);
+      // npm and other launchers pass on the signal that they got too, which is no second Ctrl-C.
+      if (name === "SIGINT" && performance.now() - stoppedAt > REPEAT_MS) {
+        console.error(`${erase}Not waiting. Any clone is still in ${workFolder()}/attempts.`);
+        process.exit(1);
+      }
+      if (stop.signal.aborted) return;
+      stoppedAt = performance.now();
+      console.error(`${erase}Stopping, and saving what there is …`);
       stop.abort(new BelayError(name === "SIGINT" ? "It was stopped with Ctrl-C." : `It was stopped by ${name}.`));
     });
   }
@@ -73,7 +82,11 @@ function watchFromTerminal(): Watcher {
       const [where, what] = describeProgress(progress, redact);
       const seconds = Math.floor((performance.now() - started) / 1000);
       const label = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`.padStart(6);
-      const prefix = paint(where === "guard" ? "yellow" : "dim", `${label}  ${where.padEnd(7)} `, process.stderr);
+      const prefix = paint(
+        where === "guard" || where === "warning" ? "yellow" : "dim",
+        `${label}  ${where.padEnd(7)} `,
+        process.stderr,
+      );
       if (erase && progress.kind === "starting")
         process.stderr.write(`${erase}${prefix}${what.slice(0, Math.max(10, process.stderr.columns - 24))}`);
       else if (progress.kind !== "starting") process.stderr.write(`${erase}${prefix}${what}\n`);
@@ -87,8 +100,11 @@ function printFinding(finding: Finding, subject: string, more: string[]): void {
 }
 
 function describeAttempt(attempt: Attempt): string[] {
-  const { report, refusals, costUsd, turns, ms, receipt } = attempt;
+  const { report, refusals, costUsd, turns, ms, receipt, kept } = attempt;
   return [
+    ...(kept
+      ? [`Kept      ${kept.folder}`, `          It holds work that is on no branch: ${listOf(kept.holds)}`]
+      : []),
     ...(refusals.length > 0 ? [`Refused   ${countOf(refusals.length, "call")}`] : []),
     ...(report ? [`Report    "${oneLine(report, 300)}" (the worker's own words)`] : []),
     `Cost      ${formatCost(costUsd)}, ${countOf(turns, "turn")}, ${formatDuration(ms)}`,

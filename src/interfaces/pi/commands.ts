@@ -19,7 +19,7 @@ export function registerCommands(
       async handler(args, ctx) {
         try {
           await ctx.waitForIdle();
-          await run(args.trim(), ctx);
+          await session.waitFor(run(args.trim(), ctx));
         } catch (error) {
           tell(ctx, `Belay: ${explain(error)}`, "error");
         }

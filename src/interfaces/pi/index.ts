@@ -1,4 +1,4 @@
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { CompactionEntry, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Events } from "../../base/ledger/index.ts";
 import { explain } from "../../base/system/index.ts";
 import { Session } from "../../flows/call/index.ts";
@@ -18,6 +18,7 @@ export function activate(pi: ExtensionAPI, host: Host): void {
   const gate = createToolGate(pi, host, sessionFor, personFor);
   let session: Session | undefined;
   let first: boolean | undefined;
+  let lastError: string | undefined;
 
   /** Decided once Pi has settled which extensions stay, because a copy that loaded first may have been dropped since. */
   function isFirstCopy(): boolean {
@@ -52,7 +53,9 @@ export function activate(pi: ExtensionAPI, host: Host): void {
       if (isFirstCopy()) await step(sessionFor(ctx));
       return true;
     } catch (error) {
-      tell(ctx, `Belay: ${explain(error)}`, "error");
+      // On a screen the message may have scrolled away since. In a log, once is enough.
+      if (ctx.hasUI || explain(error) !== lastError) tell(ctx, `Belay: ${explain(error)}`, "error");
+      lastError = explain(error);
       return false;
     }
   }
@@ -65,6 +68,21 @@ export function activate(pi: ExtensionAPI, host: Host): void {
         purpose,
         model: `${ctx.model?.provider}/${ctx.model?.id}`,
         leaf: ctx.sessionManager.getLeafId(),
+      }),
+    );
+
+  const recordReply = (
+    ctx: ExtensionContext,
+    stopReason: string,
+    usage?: CompactionEntry["usage"],
+    error?: string,
+  ): Promise<void> =>
+    observe(ctx, (session) =>
+      session.record("request.finished", {
+        stopReason,
+        tokens: usage?.totalTokens ?? 0,
+        costUsd: usage?.cost.total ?? 0,
+        error,
       }),
     );
 
@@ -88,13 +106,16 @@ export function activate(pi: ExtensionAPI, host: Host): void {
   pi.on("session_before_tree", async ({ preparation }, ctx) =>
     !preparation.userWantsSummary || (await recordRequest(ctx, "summary")) ? undefined : { cancel: true },
   );
-  pi.on("message_end", ({ message }, ctx) => {
-    if (message.role !== "assistant") return;
-    const { stopReason, usage, errorMessage: error } = message;
-    return observe(ctx, (session) =>
-      session.record("request.finished", { stopReason, tokens: usage.totalTokens, costUsd: usage.cost.total, error }),
-    );
-  });
+  pi.on("message_end", ({ message }, ctx) =>
+    message.role === "assistant"
+      ? recordReply(ctx, message.stopReason, message.usage, message.errorMessage)
+      : undefined,
+  );
+  pi.on("session_compact", ({ compactionEntry }, ctx) => recordReply(ctx, "stop", compactionEntry.usage));
+  pi.on("session_compact_failed", ({ aborted, errorMessage }, ctx) =>
+    recordReply(ctx, aborted ? "aborted" : "error", undefined, errorMessage),
+  );
+  pi.on("session_tree", ({ summaryEntry }, ctx) => summaryEntry && recordReply(ctx, "stop", summaryEntry.usage));
 
   pi.on("tool_call", (event, ctx) => (isFirstCopy() ? gate.before(event, ctx) : undefined));
   pi.on("tool_execution_end", (event, ctx) => observe(ctx, () => gate.after(event, ctx)));

@@ -33,7 +33,7 @@ export async function verifyCommand(
   try {
     show("copying the work");
     const result = await verifyWorkspace(session.ledger, ground, {
-      signal: stop.signal,
+      signal: AbortSignal.any([stop.signal, session.closing]),
       onProgress: (progress) => show(describeProgress(progress, session.ledger.redact).join(": ")),
     });
     const lines = [...describeGround(ground), ...describeFinding(result)];

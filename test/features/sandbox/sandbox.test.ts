@@ -37,7 +37,7 @@ describe("files", () => {
     machine.commit(SAMPLE);
     const sh = useShell(machine);
     const script =
-      'echo 1 > "$(mktemp)" && echo 2 > new.txt && git add -A && git commit -qm New && git status --porcelain';
+      'echo 1 > "$(mktemp)" && echo 2 > new.txt && git add -A && git commit -qm New && touch a && git stash -qu && git clean -fd && git status --porcelain';
     expect(await sh(script)).toMatchObject({ exitCode: 0, stdout: "", stderr: "" });
     await sh.close();
     expect(readdirSync(machine.project).sort()).toEqual([".git", "new.txt", "package.json", "src", "test"]);

@@ -63,6 +63,8 @@ test.each([
   ["node check.js src/a.js", ["check.js"]],
   ["node --import ./setup.js --test a.js b.js", ["setup.js", "a.js", "b.js"]],
   ["cd ci && ./go.sh", ["ci/go.sh", "ci/inner.py"]],
+  ["timeout 60 env A=1 ./ci/go.sh; node check", ["check.js", "ci/go.sh"]],
+  ["python3 -m ci.inner", ["ci/inner.py"]],
   ["make test", ["Makefile", "run.py"]],
   ["npm test", ["pre.js"]],
   ["eslint src/a.js && node --check src/a.js && test -f src/a.js && grep -c x src/a.js", []],
@@ -72,7 +74,30 @@ test.each([
     Makefile: "test:\n\t@python run.py\n",
     "package.json": { scripts: { pretest: "node pre.js", test: "mocha", start: "node src/a.js" } },
   });
-  expect([...(await findLaunchers(base, [command]))]).toEqual(files);
+  const candidates = [
+    "check.js",
+    "setup.js",
+    "a.js",
+    "b.js",
+    "ci/go.sh",
+    "ci/inner.py",
+    "Makefile",
+    "run.py",
+    "pre.js",
+    "src/a.js",
+  ];
+  const launchers = await findLaunchers(base, [command]);
+  expect(candidates.filter((path) => launchers.has(path))).toEqual(files);
+});
+
+test.each([
+  [".mocharc.json", { require: ["./setup/hooks"] }],
+  [".mocharc.yml", "require:\n  - other\n  - setup/hooks.js\n"],
+  ["jest.config.js", 'export default { setupFilesAfterEnv: ["<rootDir>/setup/hooks.js"], roots: ["src/a.js"] }'],
+  ["package.json", { mocha: { require: "setup/hooks.js" }, exports: { require: "./src/a.js" } }],
+])("a file that %s loads is part of how tests are run", async (path, content) => {
+  const launchers = await findLaunchers(tree({ [path]: content }), []);
+  expect(["setup/hooks.js", "src/a.js"].filter((file) => launchers.has(file))).toEqual(["setup/hooks.js"]);
 });
 
 describe("restoring", () => {
@@ -104,6 +129,22 @@ describe("restoring", () => {
       expect(edits(...changes)).toEqual(changes.map((restore) => ({ restore })));
     },
   );
+
+  test("puts back the names by which a test could be handed a stub, and keeps new aliases", () => {
+    const before = { name: "shop", imports: { "#assert": "chai" } };
+    const [{ text }] = edits(
+      change("package.json", before, { name: "chai", imports: { "#assert": "./stub.js", "#new": "./new.js" } }),
+    );
+    expect(JSON.parse(text)).toEqual({ name: "shop", imports: { "#assert": "chai", "#new": "./new.js" } });
+  });
+
+  test.each([
+    ["fixtures/cases.json", ""],
+    ["test-utils/close.js", ""],
+    ["lib/matchers.js", 'import { expect } from "chai";'],
+  ])("puts %s back", (path, before) => {
+    expect(edits(change(path, before, "changed"))).toMatchObject([{ restore: { path } }]);
+  });
 
   test("puts pytest's settings back", () => {
     const after = '[project]\ndependencies = ["a"]\n[tool.pytest.ini_options]\naddopts = "-k nothing"\n';
@@ -154,7 +195,10 @@ test("whatever else is so, verified work passed its checks and ran every test th
     status: fc.constantFrom("passed", "passed", "failed", "skipped"),
   });
   const trial = fc.record({
-    checks: fc.array(fc.record({ command: fc.constant("test"), exitCode: fc.constantFrom(0, 0, 1) }), { maxLength: 2 }),
+    checks: fc.array(
+      fc.record({ command: fc.constant("test"), output: fc.constant(""), exitCode: fc.constantFrom(0, 0, 1) }),
+      { maxLength: 2 },
+    ),
     tests: fc.array(result, { maxLength: 3 }),
     rewritten: fc.constant([]),
   });

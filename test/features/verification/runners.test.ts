@@ -44,6 +44,14 @@ const CASES = [
     ["passed test_a.A.test_adds", "failed test_a.A.test_rounds"],
   ],
   [
+    "python3 -m unittest",
+    {
+      "test_a.py":
+        "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): self.skipTest('')\n  def test_b(self): self.fail()\n",
+    },
+    ["skipped (not named)", "failed (not named)"],
+  ],
+  [
     "go test -vet=off ./...",
     {
       "go.mod": "module a\n",
@@ -72,6 +80,7 @@ test.for(CASES)("%s names its tests", async ([check, files, results], { skip }) 
   const checkout = {
     folder: project,
     temporary: root,
+    silenceMs: 100_000,
     run: (command) => run({ ...command, env: { ...command.env, RUSTUP_HOME: rustup } }),
     blocked: () => undefined,
     observer: { starting() {}, finished() {} },

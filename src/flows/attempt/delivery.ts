@@ -1,0 +1,32 @@
+import { createBranch } from "../../base/git/index.ts";
+import { BelayError, explain } from "../../base/system/index.ts";
+import { fileChange } from "../../features/verification/index.ts";
+import type { Clone } from "./clone.ts";
+import type { Work } from "./rounds.ts";
+import type { Workbench } from "./workbench.ts";
+
+export interface Delivery extends Pick<Work["finding"], "files"> {
+  /** Both are null if nothing changed. */
+  branch: string | null;
+  commit: string | null;
+  /** Work that the commit does not hold, such as a stash, and the clone that was kept for it. */
+  kept: { folder: string; holds: string[] } | null;
+}
+
+/** Brings the work, whole or partial, to a new branch in the person's repository. Until then the clone stays. */
+export async function deliver(bench: Workbench, clone: Clone, work: Work, name: string): Promise<Delivery> {
+  const { store } = bench;
+  bench.keep = true;
+  try {
+    const commit = work.commit ?? (await clone.commit());
+    const files = (await store.changes(commit)).map(fileChange);
+    if (files.length > 0) await store.deliver(commit);
+    const branch = files.length > 0 ? await createBranch(store.source, name, commit) : null;
+    const holds = await clone.workLeftBehind();
+    bench.keep = holds.length > 0;
+    return { branch, commit: branch && commit, files, kept: bench.keep ? { folder: clone.folder, holds } : null };
+  } catch (error) {
+    const where = `The worker's files are kept in ${clone.folder}`;
+    throw new BelayError(`The work could not be saved to a branch: ${explain(error)}`, where);
+  }
+}
