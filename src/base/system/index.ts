@@ -1,6 +1,7 @@
 export { canonicalJson, digestOf, sha256 } from "./digest.ts";
 export { BelayError, errorCode, explain } from "./errors.ts";
 export { readText, removeTree, writeDurably } from "./files.ts";
+export { linesOf } from "./lines.ts";
 export {
   agentFolder,
   expandHome,

@@ -1,7 +1,9 @@
 import { join } from "node:path";
-import { gitList, tryGit } from "../../base/git/index.ts";
+import { entryAt } from "../../base/effects/index.ts";
+import { gitList, inWorkspace, tryGit } from "../../base/git/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { findUp, isInside } from "../../base/system/index.ts";
+import { blobOf } from "./blobs.ts";
 
 const TIMEOUT_MS = 20_000;
 
@@ -41,8 +43,27 @@ export class Repository {
   async changes(cwd: string, pathspecs: string[], ignored: boolean): Promise<Change[]> {
     const args = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all", "-unormal"];
     if (ignored) args.push("--ignored=matching");
-    const lines = await gitList(cwd, [...args, "--", ...pathspecs], this.#options(await this.#withoutFilters()));
-    return lines.filter((line) => !line.startsWith("#")).map((line) => this.#parse(line));
+    const options = this.#options(await this.#withoutFilters());
+    const [lines, overlooked] = await Promise.all([
+      gitList(cwd, [...args, "--", ...pathspecs], options),
+      this.#overlooked(cwd, pathspecs),
+    ]);
+    return [...lines.filter((line) => !line.startsWith("#")).map((line) => this.#parse(line)), ...overlooked];
+  }
+
+  /** Edits that `assume-unchanged` or `skip-worktree` keeps out of `git status`. People keep local settings that way. */
+  async #overlooked(cwd: string, pathspecs: string[]): Promise<Change[]> {
+    const lines = await gitList(
+      cwd,
+      ["ls-files", "-z", "-v", "--stage", "--full-name", "--", ...(pathspecs.length > 0 ? pathspecs : [":/"])],
+      this.#options(),
+    );
+    return lines.flatMap((line): Change[] => {
+      const [, blob, name] = line.match(/^[a-zS] 100\d+ (\w+) 0\t(.*)/s) ?? [];
+      const path = name && join(this.#places.workspace, name);
+      if (!path || !entryAt(path) || blobOf(path) === blob) return [];
+      return [{ path, state: "tracked", staged: false, edited: true, committed: blob, indexed: blob }];
+    });
   }
 
   /** `git status` runs clean filters, and a filter's script may lie in the workspace. */
@@ -56,12 +77,7 @@ export class Repository {
   }
 
   #options(env: NodeJS.ProcessEnv = {}): { env: NodeJS.ProcessEnv; signal: AbortSignal } {
-    const { gitFolders, workspace } = this.#places;
-    return {
-      // A partial clone would otherwise fetch missing objects, through a transport that config names.
-      env: { ...env, GIT_DIR: gitFolders[0], GIT_WORK_TREE: workspace, GIT_ALLOW_PROTOCOL: "" },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    };
+    return { env: { ...env, ...inWorkspace(this.#places) }, signal: AbortSignal.timeout(TIMEOUT_MS) };
   }
 
   #parse(line: string): Change {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { BelayError, killGroup } from "../../base/system/index.ts";
+import { BelayError, killGroup, linesOf } from "../../base/system/index.ts";
 
 const SHUTDOWN_GRACE_MS = 3000;
 const KEPT_STDERR_LENGTH = 2000;
@@ -53,21 +53,21 @@ export function startRpc(
   const waiting = new Map<string | undefined, (record: PiRecord) => void>();
   const send = (record: object): void => void child.stdin.write(`${JSON.stringify(record)}\n`);
   let stderr = "";
-  let pending = "";
   let requests = 0;
 
   child.stdin.on("error", () => {});
   child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_LENGTH)));
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    const lines = text.split("\n");
-    lines[0] = pending + lines[0];
-    pending = lines.pop() ?? "";
-    for (const record of lines.flatMap(parseRecord)) {
-      if (record.type === "response") waiting.get(record.id)?.(record);
-      else if (record.type !== "extension_ui_request" || !DIALOGS.includes(record.method ?? "")) onRecord(record);
-      else send({ type: "extension_ui_response", id: record.id, cancelled: true });
+  const reading = (async () => {
+    for await (const line of linesOf(child.stdout)) {
+      const record = parseRecord(line);
+      if (record?.type === "response") waiting.get(record.id)?.(record);
+      else if (record?.type === "extension_ui_request" && DIALOGS.includes(record.method ?? "")) {
+        send({ type: "extension_ui_response", id: record.id, cancelled: true });
+      } else if (record) onRecord(record);
     }
-  });
+  })();
+  // Unread, Pi would stall, and nothing would hold it to its limits.
+  reading.catch(() => killGroup(child));
 
   const ended = new Promise<string>((resolve) => {
     child.on("error", (error) => resolve(error.message));
@@ -105,10 +105,10 @@ export function startRpc(
 }
 
 /** An extension's child process can print anything on Pi's stdout. */
-function parseRecord(line: string): PiRecord[] {
+function parseRecord(line: string): PiRecord | undefined {
   try {
-    return line.startsWith("{") ? [JSON.parse(line)] : [];
+    return line.startsWith("{") ? JSON.parse(line) : undefined;
   } catch {
-    return [];
+    return undefined;
   }
 }

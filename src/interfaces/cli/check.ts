@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Judgement, Verdict } from "../../base/policy/index.ts";
-import { BelayError, explain } from "../../base/system/index.ts";
+import { BelayError, explain, linesOf } from "../../base/system/index.ts";
 import { printable, shellWord } from "../../base/text/index.ts";
 import type { Checker } from "../../flows/check/index.ts";
 import { paint, printJson } from "./terminal.ts";
@@ -67,16 +67,4 @@ async function checkLines(checker: Checker): Promise<boolean> {
     isAllowed &&= verdict === "allow";
   }
   return isAllowed;
-}
-
-/** Only a line feed ends a line. `readline` also ends one at U+2028, which JSON may hold as it is. */
-async function* linesOf(stream: NodeJS.ReadStream): AsyncGenerator<string> {
-  let rest = "";
-  for await (const chunk of stream.setEncoding("utf8")) {
-    const lines = (chunk as string).split("\n");
-    lines[0] = rest + lines[0];
-    rest = lines.pop() as string;
-    yield* lines;
-  }
-  if (rest) yield rest;
 }

@@ -295,3 +295,13 @@ test("a refusal says what, why and what to do, in at most three lines", async ()
     "Leave that work in place. To change a file, read it and then edit it; to clean up, name only what you made.",
   ]);
 });
+
+test.each(["--assume-unchanged", "--skip-worktree"])("edits that %s hides from git are still work", async (flag) => {
+  const machine = useMachine();
+  machine.commit({ "conf/local.json": "{}", "conf/shared.json": "{}" });
+  machine.git("update-index", flag, "conf/local.json", "conf/shared.json");
+  writeFiles(machine.project, { "conf/local.json": '{"mine": true}' });
+  const { judge, rule } = guardIn(machine);
+  expect((await judge("rm -r conf")).objections).toMatchObject([{ atRisk: [`${machine.project}/conf/local.json`] }]);
+  expect(await rule("rm conf/shared.json")).toBe("allow");
+});
