@@ -121,7 +121,7 @@ test("a long or hostile command is shown whole, after Belay's words, and cannot 
 test("with nobody to ask, the call is refused and the session goes on", async () => {
   const { machine, model, read } = await useProject([bash("rm notes.md"), write("b.txt", "b"), say("Finished.")]);
   expect(await machine.belay(["pi", "-p", "Tidy"])).toMatchObject({ code: 0, stdout: "Finished.\n" });
-  expect(model.seen("tool")[0]).toMatch(/delete notes.md.*\n.*Nobody is here to approve it\.$/);
+  expect(model.seen("tool")[0]).toMatch(/delete notes.md.* Nobody is here to approve it\.\n/);
   expect([read("notes.md"), read("b.txt")]).toEqual(["notes", "b"]);
 });
 
@@ -183,4 +183,37 @@ test("a plain command that needs credentials leaves the sandbox only when the pe
   expect(failures(turn)).toEqual([true, false, true]);
   expect(turn.results[1].text).toBe("signed in");
   expect(turn.dialogs[2].options.join()).not.toContain("outside");
+});
+
+test("leave to lose work covers only the files that were shown, lost in that way", async () => {
+  const { machine, model, read } = await useProject([]);
+  machine.commit({ "b.txt": "b" });
+  writeFiles(machine.project, { "a.txt": "mine" });
+  model.script = [bash("git checkout -- .")];
+  await usePi(machine).prompt("Tidy", "Always");
+  writeFiles(machine.project, { "b.txt": "mine too", "new.md": "mine" });
+  model.script = [bash("git checkout -- ."), say("No."), write("new.md", "")];
+  const pi = usePi(machine);
+  expect((await pi.prompt("Tidy", "No")).dialogs).toHaveLength(1);
+  await pi.prompt("Write", "Always");
+  writeFiles(machine.project, { "new.md": "mine again" });
+  model.script = [bash("rm new.md")];
+  expect((await pi.prompt("Remove", "No")).dialogs).toHaveLength(1);
+  expect([read("b.txt"), read("new.md")]).toEqual(["mine too", "mine again"]);
+});
+
+test("an approved command can remove an .env file or set a git name, and a covered file says why it failed", async () => {
+  const { machine, read } = await useProject([
+    bash("echo B=1 >> .env"),
+    bash("git config --global user.name Z"),
+    bash("git clean -fq"),
+  ]);
+  writeFiles(machine.project, { ".env": "A=1" });
+  const { results } = await usePi(machine).prompt("Go", "once", "once");
+  expect(results).toMatchObject([
+    { text: expect.stringContaining("sandbox keeps some files read-only") },
+    { failed: false },
+    { failed: false },
+  ]);
+  expect([read(".env"), machine.git("config", "user.name")]).toEqual([undefined, "Z"]);
 });

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findProgram } from "../../src/base/system/index.ts";
-import { call, together, useMachine, useModel, usePi, write, writeFiles } from "../support/index.ts";
+import { bash, call, together, useMachine, useModel, usePi, write, writeFiles } from "../support/index.ts";
 import { PROBE, writeScripts } from "./git-support.ts";
 
 const commit = (files, message = "Change things") => call("commit", { files, message });
@@ -159,4 +159,20 @@ test("the tool costs under 400 bytes, and is offered only with a person and a re
   rmSync(join(machine.project, ".git"), { recursive: true });
   await usePi(machine).prompt("Hello");
   expect(offered()).toBeUndefined();
+});
+
+test("a message that a hook adds to is shown on the next try, and then committed", async () => {
+  const { machine } = await useWork([commit(["a.txt"]), commit(["a.txt"])]);
+  writeScripts(join(machine.project, ".git/hooks"), { "prepare-commit-msg": 'echo "Refs: T-1" >> "$1"' });
+  const { dialogs } = await usePi(machine).prompt("Commit", "Commit", "Commit");
+  expect(dialogs.map(({ text }) => text.includes("Refs: T-1"))).toEqual([false, true]);
+  expect(machine.git("log", "-1", "--format=%B")).toBe("Change things\nRefs: T-1");
+});
+
+test("after a no, bash cannot make the commit instead", async () => {
+  const { machine, state } = await useWork([commit(["a.txt"]), bash("cd . && git -C . commit -qam Anyway")]);
+  const before = state();
+  const { results } = await usePi(machine).prompt("Commit", "No");
+  expect(results[1]).toEqual({ failed: true, text: expect.stringContaining("said no to a commit") });
+  expect(state()).toEqual(before);
 });

@@ -10,6 +10,8 @@ export interface Question {
   details: string[];
   /** The ways to say yes. Without them, the question is a plain yes or no. */
   choices?: string[];
+  /** One of the choices already says no, so no other way to say it is offered. */
+  isComplete?: boolean;
 }
 
 export interface Answer {

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { Config } from "../config/index.ts";
 import type { Effect, Step } from "../effects/index.ts";
 import type { Places } from "../places/index.ts";
-import { isInside } from "../system/index.ts";
+import { digestOf, isInside } from "../system/index.ts";
 import { listOf, oneLine } from "../text/index.ts";
 import { ruleFor } from "./default.ts";
 import { describeEffect, shortPath, targetOf } from "./describe.ts";
@@ -127,7 +127,11 @@ function objectionTo(
   const isNamed = atRisk.length === 0 || ("path" in effect && atRisk.every((path) => path === effect.path));
   const named = isNamed ? "" : ` (${listOf(atRisk.map((path) => shortPath(places, path)))})`;
   const reason = `This would ${describeEffect(places, effect)}: ${why}${named}.`;
-  const key = `${rule === "write-outside" && effect.kind === "delete" ? "delete-outside" : rule}:${targetOf(effect)}`;
+  // Leave to lose work covers the work that the person was shown, lost in that way.
+  const key =
+    rule === "lose-work"
+      ? `${rule}:${effect.kind}:${targetOf(effect)}:${digestOf(atRisk)}`
+      : `${rule === "write-outside" && effect.kind === "delete" ? "delete-outside" : rule}:${targetOf(effect)}`;
   const grantable = verdict === "ask" && rule !== "unresolved" && !key.includes("…");
   return { verdict, rule, reason, advice, effect, atRisk, key, grantable };
 }

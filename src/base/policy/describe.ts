@@ -1,4 +1,4 @@
-import type { Discard, Effect } from "../effects/index.ts";
+import { type Discard, type Effect, entryAt } from "../effects/index.ts";
 import type { Places } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
 import { oneLine } from "../text/index.ts";
@@ -28,7 +28,7 @@ export function describeEffect(places: Places, effect: Effect): string {
     case "read":
       return `read ${shortPath(places, effect.path)}`;
     case "write":
-      return `${effect.how.endsWith("mode") ? "change the modes of" : "write"} ${shortPath(places, effect.path)}`;
+      return `${verbFor(effect)} ${shortPath(places, effect.path)}`;
     case "delete":
       return `${effect.movedTo ? "move" : "delete"} ${shortPath(places, effect.path)}`;
     case "discard":
@@ -50,6 +50,11 @@ export function describeEffect(places: Places, effect: Effect): string {
     case "tool":
       return `call the tool ${oneLine(effect.name)}`;
   }
+}
+
+function verbFor({ how, path }: Effect & { kind: "write" }): string {
+  if (how.endsWith("mode")) return "change the modes of";
+  return how === "replace" && entryAt(path)?.isFile() ? "replace all of" : "write";
 }
 
 /** What an effect is aimed at, in a form that does not depend on how the call was worded. */

@@ -42,7 +42,7 @@ export const RULES = {
   sudo: { verdict: "ask", covers: "Act as another user.", why: "it acts with another user's rights", advice: LEAVE_IT },
   "new-host": {
     verdict: "ask",
-    covers: "Reach a host that is not loopback, a package registry or in `network.allow`.",
+    covers: "Reach a host that is not loopback, a package registry in your own settings, or in `network.allow`.",
     why: "the person has not allowed that host",
     advice: "Use what is on this machine, or ask the person to allow the host.",
   },

@@ -15,6 +15,9 @@ export interface UserRule {
   names(effect: Effect): boolean;
 }
 
+/** Words that make a push force, delete, or send more than the refs that it names. */
+const WIDENS_PUSH = /^(\+|:|-[a-z]*[fd]|--(?!dry-run)(fo(?!llow)|de|mi|pru|ta|al|br))/;
+
 /** Throws if a rule fails one of its own examples. */
 export function compileRules(places: Places, rules: readonly Rule[]): UserRule[] {
   return rules.map((rule) => {
@@ -28,6 +31,7 @@ export function compileRules(places: Places, rules: readonly Rule[]): UserRule[]
     const compiled: UserRule = {
       rule,
       coversStep(step, tool) {
+        if (rule.verdict === "allow" && step.effects.some((effect) => exceeds(rule, effect))) return false;
         if (!commands && !expression) return tools.some((matches) => matches(tool));
         return spellingsOf(step).some(({ argv, lead }) => {
           if (commands && !commands.some((test) => test(argv) > lead)) return false;
@@ -54,6 +58,24 @@ export function compileRules(places: Places, rules: readonly Rule[]): UserRule[]
     };
     checkExamples(places, compiled);
     return compiled;
+  });
+}
+
+/** Leave to push is not leave to force or to delete, and leave for one branch is not leave for a second. */
+function exceeds({ command = [], matches }: Rule, effect: Effect): boolean {
+  if (effect.kind !== "push") return false;
+  const { args } = effect;
+  if (!args) return true;
+  const operands = (words: string[]): string[] => words.filter((word) => !word.startsWith("-"));
+  if (command.length === 0) return args.some((word) => WIDENS_PUSH.test(word) && !matches?.includes(word));
+  return command.every((pattern) => {
+    const words = pattern.trim().split(/\s+/).slice(2);
+    if (args.some((word) => WIDENS_PUSH.test(word) && !words.includes(word))) return true;
+    const [, ...named] = operands(words);
+    const [, ...pushed] = operands(args);
+    const isNamed = (ref: string): boolean =>
+      named.some((each) => each.includes(":") === ref.includes(":") && matcher(each)(ref));
+    return named.length > 0 && !pushed.every(isNamed);
   });
 }
 

@@ -22,10 +22,15 @@ interface Draft {
   message: string;
 }
 
+/** A session's last message that its hooks rewrote. The next try shows their version, or they would add to it for ever. */
+const rewrites = new WeakMap<Ground["places"], { from: string; to: string }>();
+
 /** Works out the commit of exactly these files, as they are now. The person's index is left as it is. */
 export async function planCommit(ground: Ground, cwd: string, files: string[], text: string): Promise<Errand> {
   const paths = files.map((file) => pathOf(ground.places.workspace, cwd, file));
-  const message = tidy(text);
+  const rewrite = rewrites.get(ground.places);
+  const isHooked = rewrite !== undefined && [rewrite.from, rewrite.to].includes(tidy(text));
+  const message = isHooked ? rewrite.to : tidy(text);
   if (paths.length === 0 || !message) throw new BelayError("A commit needs a message and at least one file.");
   const checkout = await Checkout.open(ground);
   const current = (): Promise<Draft> => withScratchFile(checkout, (index) => stage(checkout, index, paths, message));
@@ -34,7 +39,8 @@ export async function planCommit(ground: Ground, cwd: string, files: string[], t
     approval: { question: await questionFor(checkout, draft), subject: draft, current },
     async run(print, signal) {
       const now = await Checkout.open({ ...ground, signal });
-      await runHooks(now, draft, paths, print);
+      await runHooks(now, draft, paths, isHooked, print);
+      rewrites.delete(ground.places);
       const commit = await writeCommit(now, draft);
       const subject = oneLine(message.split("\n")[0] ?? "", 200);
       await now.git(["update-ref", "-m", `commit: ${subject}`, draft.branch ?? "HEAD", commit, draft.parent ?? ""]);
@@ -118,7 +124,13 @@ function placeOf({ branch }: Draft): string {
 }
 
 /** Throws unless the hooks pass, and leave the commit as the person saw it. */
-function runHooks(checkout: Checkout, draft: Draft, paths: string[], print: (text: string) => void): Promise<void> {
+function runHooks(
+  checkout: Checkout,
+  draft: Draft,
+  paths: string[],
+  isHooked: boolean,
+  print: (text: string) => void,
+): Promise<void> {
   const { contained, places, signal } = checkout.ground;
   const expectSame = (now: Draft, cause: string): void => {
     if (digestOf(now) !== digestOf(draft))
@@ -129,7 +141,10 @@ function runHooks(checkout: Checkout, draft: Draft, paths: string[], print: (tex
       expectSame(await stage(checkout, index, paths, draft.message), "the files or the branch changed");
       writeFileSync(file, `${draft.message}\n`, { flag: "wx" });
       const env = { GIT_INDEX_FILE: index, GIT_EDITOR: ":" };
-      const hooks = { "pre-commit": [], "prepare-commit-msg": [file, "message"], "commit-msg": [file] };
+      const hooks = {
+        "pre-commit": [],
+        ...(isHooked ? {} : { "prepare-commit-msg": [file, "message"], "commit-msg": [file] }),
+      };
       for (const [name, args] of Object.entries(hooks)) {
         if (!(await checkout.hook(name, args, print, { env }))) throw hookFailed(name, "committed");
       }
@@ -138,7 +153,10 @@ function runHooks(checkout: Checkout, draft: Draft, paths: string[], print: (tex
       // A hook could have made the file a link to a secret, so it is read contained.
       const { stdout } = await contained({ argv: ["cat", file], cwd: places.workspace, env: process.env, signal });
       const message = tidy(stdout.toString());
-      if (message !== draft.message) print(`The hooks want this message:\n${message}\n`);
+      if (message !== draft.message) {
+        rewrites.set(places, { from: draft.message, to: message });
+        print(`The hooks want this message:\n${message}\n`);
+      }
       expectSame({ ...draft, message }, "a hook changed the message");
     }),
   );

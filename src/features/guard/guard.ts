@@ -114,7 +114,12 @@ async function filterLines(text: string, isHidden: (name: string) => Promise<boo
 
 /** For the model: what was refused, why, and what to do instead. It never names a rule, so strict's stay unseen. */
 export function refusalText({ verdict, reason, objections: [first, ...others] }: Judgement, config: Config): string {
-  const also = config.profile === "strict" ? undefined : others.find((other) => other.rule !== first?.rule);
+  // Two rules may object to one act, as to a forced push. Its description comes before the colon.
+  const act = (text: string): string | undefined => text.split(": ")[0];
+  const also =
+    config.profile === "strict"
+      ? undefined
+      : others.find((other) => other.rule !== first?.rule && act(other.reason) !== act(reason));
   const lines = [
     `Belay ${verdict === "hold" ? "held" : "refused"} this call. ${reason}`,
     also?.reason.replace("This would", "It would also"),

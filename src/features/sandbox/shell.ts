@@ -10,6 +10,10 @@ import { type Network, openNetwork } from "./network.ts";
 import { protectWorkspace } from "./protection.ts";
 import { proveSandbox, runContained } from "./sandbox.ts";
 
+const MOUNT_ERROR = /Read-only file system|EROFS|Device or resource busy/;
+const READ_ONLY =
+  "Belay's sandbox keeps some files read-only: all outside the workspace and /tmp, .env files, agents' settings, and git's config and hooks. If the change is needed, ask the person to make it.";
+
 /** Where one session's bash commands run. */
 export interface Shell {
   /** `approved` are the effects that a person allowed beyond the default policy. The sandbox opens for those. */
@@ -44,8 +48,21 @@ export function createShell(places: Places, options: { hosts: readonly string[];
       const overrides = [...revealed, ...protections, ...approved.flatMap((effect) => openingsFor(places, effect))];
       const withdraw = network.permit(approved.flatMap((effect) => (effect.kind === "network" ? [effect.host] : [])));
       try {
-        const outcome = await runContained({ places, network, overrides, scratchHome: !options.attended }, command);
-        return { ...outcome, blocked: explainRefusals(network) };
+        let metMount = false;
+        const onOutput: Command["onOutput"] =
+          command.onOutput &&
+          ((chunk, stream) => {
+            metMount ||= MOUNT_ERROR.test(chunk.toString("latin1"));
+            command.onOutput?.(chunk, stream);
+          });
+        const outcome = await runContained(
+          { places, network, overrides, scratchHome: !options.attended },
+          { ...command, onOutput },
+        );
+        return {
+          ...outcome,
+          blocked: explainRefusals(network) ?? (metMount && outcome.exitCode !== 0 ? READ_ONLY : undefined),
+        };
       } finally {
         withdraw();
         protection.repair();

@@ -37,6 +37,7 @@ export function doubtQuestion(lines: Line[]): Question {
   return {
     title: "Overwrite these too?",
     // A dialog starts on its first choice, and the person has just pressed Enter once.
+    isComplete: true,
     choices: [KEEP, "Overwrite them"],
     details: ["These may hold work that is not the agent's:", ...formatLines(lines, SHOWN_LINES)],
   };

@@ -65,18 +65,24 @@ export async function undo(request: UndoRequest & { person: Person | undefined }
   }
   // A flag is given before the person knows of these, so only an answer to this very question overwrites them.
   let all = false;
+  /** What the person chose to keep is settled, so that the next undo goes further back. */
+  let settled: Step[] = [];
   if (steps("doubted").length > 0 && person?.by !== "flag") {
     const { outcome, choice } = await ask(doubtQuestion(lines("doubted")));
     if (outcome === "drifted" || outcome === "unanswered") return { outcome, ...none };
     all = outcome === "approved" && choice !== KEEP;
+    if (!all) settled = steps("doubted");
   }
 
   const chosen = all ? steps("plain", "doubted") : steps("plain");
   const undoneBy = chosen.length > 0 ? newId() : null;
   const label = `Undo to before ${first.id}`;
-  const failures = undoneBy
-    ? await apply(history, plan, chosen, { id: undoneBy, prompt: undoneBy, workspace, git: first.git, stream, label })
-    : new Map<Step, string>();
+  const id = undoneBy ?? newId();
+  const identity = { id, prompt: id, workspace, git: first.git, stream, label };
+  const failures =
+    chosen.length + settled.length > 0
+      ? await apply(history, plan, { chosen, settled }, identity)
+      : new Map<Step, string>();
   const done = chosen.filter((step) => !failures.has(step));
   for (const step of steps("lost")) failures.set(step, "it was past the size limit, or could not be read");
   const restored = linesOf(done, first);
@@ -122,14 +128,14 @@ function wanted({ steps }: Plan, place: Place, { only }: UndoRequest): Step[] {
 async function apply(
   history: History,
   plan: Plan,
-  chosen: Step[],
+  { chosen, settled }: { chosen: Step[]; settled: Step[] },
   identity: Omit<Checkpoint, "time" | "before">,
 ): Promise<Map<Step, string>> {
   const record = { ...identity, time: Date.now(), before: plan.now, undid: [] };
   history.store.save(record);
   const failures = await restore(chosen, history.store.contents);
 
-  const done = new Set(chosen.filter((step) => !failures.has(step)));
+  const done = new Set([...chosen.filter((step) => !failures.has(step)), ...settled]);
   const left = new Set(
     plan.steps.filter((step) => !done.has(step) && sortOf(step) !== "lost").map(({ item }) => item.path),
   );

@@ -11,7 +11,7 @@ import type { Judgement, Objection } from "../../base/policy/index.ts";
 import { BelayError, digestOf } from "../../base/system/index.ts";
 import type { Errand } from "../../features/git/index.ts";
 import { type Guard, refusalText } from "../../features/guard/index.ts";
-import { type GitCall, judgeCall, planErrand } from "./errands.ts";
+import { commitsInShell, type GitCall, judgeCall, planErrand } from "./errands.ts";
 import { CHOICES, questionFor, reasonsOf } from "./question.ts";
 import type { Session } from "./session.ts";
 
@@ -54,7 +54,14 @@ async function clear(asking: Asking, judgement: Judgement): Promise<Clearance> {
   const { session, guard, person, call, signal } = asking;
   const { verdict, objections } = judgement;
   const isHeld = objections.some((objection) => objection.verdict === "hold");
-  if (verdict === "deny" || (isHeld && session.keepsHold)) throw new BelayError(refusalText(judgement, session.config));
+  if (verdict === "deny" || (isHeld && session.declined.has("hold")))
+    throw new BelayError(refusalText(judgement, session.config));
+  if (session.declined.has("commit") && commitsInShell(session, call)) {
+    throw new BelayError(
+      "Belay refused this call: the person said no to a commit.",
+      "Use the commit tool, which asks them.",
+    );
+  }
   // Planning a push asks the remote, which is not done for one that cannot be approved.
   const errand = person || verdict === "allow" ? await planErrand(session, call, judgement, signal) : undefined;
   if ((verdict === "allow" && !call.commit) || (errand && !errand.approval)) return { judgement, errand };
@@ -67,7 +74,8 @@ async function clear(asking: Asking, judgement: Judgement): Promise<Clearance> {
   );
   if (approval.outcome === "declined") {
     guard.declined(judgement);
-    session.keepsHold ||= isHeld;
+    if (isHeld) session.declined.add("hold");
+    if (call.commit) session.declined.add("commit");
   }
   if (approval.outcome !== "approved") throw new BelayError(refusalAfter(approval, asking, judgement));
   for (const objection of objections) {
@@ -105,8 +113,8 @@ function fingerprint(objection: Objection): string {
 
 function refusalAfter({ outcome, note }: Approval, { session, call }: Asking, judgement: Judgement): string {
   const refusal = judgement.verdict === "allow" ? "Nothing was committed." : refusalText(judgement, session.config);
-  const [what] = refusal.split("\n");
-  if (outcome === "unanswered") return `${refusal} Nobody is here to approve it.`;
+  const [what, ...rest] = refusal.split("\n");
+  if (outcome === "unanswered") return [`${what} Nobody is here to approve it.`, ...rest].join("\n");
   if (outcome === "drifted") return `${what}\nWhat it would affect changed while the person was deciding. Try again.`;
   const advice = call.commit ? "Do not commit through bash instead." : "Do not try another way to the same effect.";
   return `${what}\nThe person said no${note ? `: ${note}` : "."}\n${advice}`;

@@ -1,4 +1,4 @@
-import type { Call } from "../../base/effects/index.ts";
+import { type Call, stepsOf } from "../../base/effects/index.ts";
 import { zoneOf } from "../../base/places/index.ts";
 import type { Judgement } from "../../base/policy/index.ts";
 import { BelayError, run, workspaceOf } from "../../base/system/index.ts";
@@ -21,6 +21,12 @@ export async function judgeCall(guard: Guard, call: GitCall): Promise<Judgement>
   const files = call.commit.files.map(shellWord).join(" ");
   const command = `git add -- ${files} && git commit -m ${shellWord(call.commit.message)} -- ${files}`;
   return guard.judge({ tool: "bash", input: { command }, cwd: call.cwd });
+}
+
+export function commitsInShell({ places }: Session, call: Call): boolean {
+  return stepsOf(places, call).some(
+    ({ argv: [program, ...args], nature }) => program === "git" && nature !== "reads" && args.includes("commit"),
+  );
 }
 
 /** What Belay would do in the call's place, if it is a commit or a push. Throws if that cannot be done safely. */

@@ -42,8 +42,8 @@ export class Session {
   readonly envelope: Envelope | undefined;
   /** The effects that the person allowed for this session, by key. */
   readonly grants: Set<string>;
-  /** The person said no to a held change, and has not spoken since. */
-  keepsHold = false;
+  /** What the person has said no to since they last spoke, beside the effects that the guard remembers. */
+  readonly declined = new Set<"hold" | "commit">();
   readonly #options: SessionOptions;
   readonly #learned: Learned;
   readonly #closing = new AbortController();
@@ -144,7 +144,7 @@ export class Session {
   /** A new message from the person. */
   async hear(message: string): Promise<void> {
     this.#unheard = message;
-    this.keepsHold = false;
+    this.declined.clear();
     (await this.checkpoints())?.prompt(message);
   }
 

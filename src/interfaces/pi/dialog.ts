@@ -36,7 +36,7 @@ async function show(
   const settings = { signal, blockedKind: "permission" } as const;
   if (!choices && mode !== "tui") return { yes: await ui.confirm(title, body, settings) };
 
-  const options = choices ? [...choices, NO, NO_WITH_NOTE] : [YES, NO];
+  const options = choices ? [...choices, ...(question.isComplete ? [] : [NO, NO_WITH_NOTE])] : [YES, NO];
   const choice =
     mode === "tui"
       ? await (await import("./paged-dialog.ts")).selectPaged(host, ui, { title, body, options }, signal)

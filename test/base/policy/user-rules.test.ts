@@ -11,6 +11,12 @@ const trailer = { verdict: "deny", command: ["git commit"], matches: "Co-Authore
 test.each([
   [{ verdict: "allow", command: ["git push origin feature/*"] }, "git push origin feature/a", "allow"],
   [{ verdict: "allow", command: ["git push origin feature/*"] }, "git push --force origin feature/a", "push"],
+  ...["feature/a main", "feature/a:main", "feature/a --force", "feature/a -d", "feature/a --tags", "feature/a $X"].map(
+    (rest) => [{ verdict: "allow", command: ["git push origin feature/*"] }, `git push origin ${rest}`, "push"],
+  ),
+  [{ verdict: "allow", command: ["git push"] }, "git push -u origin wip", "allow"],
+  [{ verdict: "allow", command: ["git push"] }, "git push origin +wip", "push"],
+  [{ verdict: "allow", command: ["git push --force origin wip"] }, "git push --force origin wip", "allow"],
   [{ verdict: "allow", command: ["git push"] }, "git push && rm notes.txt", "lose-work"],
   [{ verdict: "allow", command: ["git"] }, "git commit --no-verify", "skip-hooks"],
   [{ verdict: "allow", command: ["rm"] }, "rm -rf ~", "wipe"],

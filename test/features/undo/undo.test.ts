@@ -289,3 +289,19 @@ test("whatever calls do, undo gives the state before them, and undoing that give
     }),
   );
 });
+
+test("once the person has chosen to keep their edit, the next undo goes further back", async () => {
+  const project = useProject({ "README.md": "old" });
+  const session = project.start();
+  session.prompt("First");
+  await session.call("touch one.txt");
+  session.prompt("Second");
+  await session.call("echo agent > README.md");
+  project.sh("echo mine > README.md");
+  expect(await session.undo({ person: personWho(false) })).toMatchObject({
+    outcome: "partial",
+    kept: [{ path: "README.md" }],
+  });
+  expect(await session.undo()).toMatchObject({ outcome: "undone", restored: [{ path: "one.txt" }] });
+  expect(project.sh("cat README.md")).toBe("mine");
+});
