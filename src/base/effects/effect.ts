@@ -76,9 +76,11 @@ export interface Step {
   argv: string[];
   /** The launchers that it runs under, each as its whole command: `npx prisma …` for `prisma …`. */
   launchers: string[][];
-  /** Its standard input, as far as the command spells it out. */
+  /** Its standard input, as far as the command spells it out. For git, also a message from a file or a trailer. */
   input?: Output;
   /** Whether it is known to change nothing, known to change only what its effects say, or neither. */
   nature: "reads" | "changes" | "unknown";
+  /** It deletes all through a tree, however few files match now. */
+  sweeps?: boolean;
   effects: Effect[];
 }

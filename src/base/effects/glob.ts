@@ -53,6 +53,7 @@ export function glob(view: View, cwd: string, pattern: string, deep = view.optio
 function matchesIn(view: View, cwd: string, path: string, segment: string, slash: string): string[] {
   const matches = matcher(segment);
   const folder = view.locate(cwd, path || ".");
+  view.searched.push(folder);
   const showsDots = segment[0] === "." || view.options.has("dotglob");
   const found = view
     .names(folder)

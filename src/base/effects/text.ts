@@ -42,6 +42,18 @@ export type Output = (thorough: boolean) => string;
 
 export const unknownOutput: Output = () => UNKNOWN;
 
+/** Worked out once, as several commands may read the same pipe. */
+export function concatenated(printed: Output[]): Output {
+  const texts = new Map<boolean, string>();
+  return (thorough) => {
+    const parts = texts.has(thorough) ? [] : printed.map((output) => output(thorough));
+    const isShort = parts.reduce((length, part) => length + part.length, 0) <= LIMITS.characters;
+    const text = texts.get(thorough) ?? (isShort ? parts.join("") : UNKNOWN);
+    texts.set(thorough, text);
+    return text;
+  };
+}
+
 export function lines(text: string): string[] {
   return text.split("\n").filter(Boolean);
 }

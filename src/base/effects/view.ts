@@ -1,8 +1,8 @@
-import { type Dirent, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
-import { LIMITS, type Output, Unparsed } from "./text.ts";
+import { LIMITS, type Output, UNKNOWN, Unparsed } from "./text.ts";
 
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
@@ -24,6 +24,15 @@ export function entriesIn(folder: string): Dirent[] {
   }
 }
 
+function textAt(path: string): string {
+  const stats = entryAt(path);
+  try {
+    return stats?.isFile() && stats.size <= LIMITS.characters ? readFileSync(path, "utf8") : UNKNOWN;
+  } catch {
+    return UNKNOWN;
+  }
+}
+
 /** The files as one call sees them: with its own /tmp, and with the links and folders that it has made so far. */
 export class View {
   readonly places: Places;
@@ -33,6 +42,10 @@ export class View {
   readonly folders = new Set<string>();
   /** Where the call moves things to, by host path. */
   readonly moved = new Set<string>();
+  /** The files whose text has gone into a pipe, a substitution or another file, by host path. */
+  readonly piped = new Set<string>();
+  /** The folders that globs have searched, until the shell records them. */
+  readonly searched: string[] = [];
   /** For each word of the current command that came from a bare `*`, the folder that it was matched in. */
   readonly starred = new Map<string, string>();
   /** What can be read from each `<(…)`, by the path that stands for it. */
@@ -41,6 +54,10 @@ export class View {
   readonly options = new Set<string>();
   /** Whether the call has run `git stash`. */
   hasStashed = false;
+  /** Whether the call has changed files in ways that cannot be listed, as an unknown program may. */
+  hasUnseenFiles = false;
+  /** The files that the call writes, by folder and name, with the pieces of their text. */
+  readonly #written = new Map<string, Map<string, Output[]>>();
   readonly #plain = new Map<string, boolean>();
   #listed = 0;
   #spent = 0;
@@ -75,6 +92,19 @@ export class View {
     return this.folders.has(found) || found === this.places.temporary || entryAt(found)?.isDirectory() === true;
   }
 
+  /** Notes that the call writes a host path. Unless it `replaces` the file, `text` is added to what is there. */
+  write(path: string, text: Output[], replaces: boolean): void {
+    const pieces = replaces ? text : [...this.textOf(path), ...text];
+    const files = this.#written.get(dirname(path)) ?? new Map<string, Output[]>();
+    this.spend(pieces.length / 1000);
+    this.#written.set(dirname(path), files.set(basename(path), pieces));
+  }
+
+  /** What a host path probably holds by now. A script may have changed it, so this is no ground to allow anything. */
+  textOf(path: string): Output[] {
+    return this.#written.get(dirname(path))?.get(basename(path)) ?? [this.pipes.get(path) ?? (() => textAt(path))];
+  }
+
   /** The entries of a folder on the host. */
   list(folder: string): Dirent[] {
     const entries = entriesIn(folder);
@@ -83,11 +113,13 @@ export class View {
     return entries;
   }
 
-  /** The names in a folder on the host, with what the call has moved there and what is mounted in /tmp. */
+  /** The names in a folder on the host, with what the call has put there and what is mounted in /tmp. */
   names(folder: string): string[] {
     const { temporary, workspace } = this.places;
     const names = this.list(folder).map((entry) => entry.name);
-    for (const path of [...this.moved, ...this.links.keys()]) if (dirname(path) === folder) names.push(basename(path));
+    for (const name of this.#written.get(folder)?.keys() ?? []) names.push(name);
+    for (const path of this.links.keys()) if (dirname(path) === folder) names.push(basename(path));
+    this.spend(names.length / 1000);
     if (folder === temporary && isInside(workspace, SHARED_TEMPORARY)) names.push(workspace.split("/")[2] ?? "");
     return [...new Set(names)];
   }

@@ -1,11 +1,12 @@
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-/** Dot-entries of the home folder that anyone may read: toolchains, skills and harmless settings. */
+/** Dot-entries of the home folder that anyone may read: toolchains, their caches, skills and harmless settings. */
 export const HOME_READABLE = words(`
   .nvm .fnm .volta .nodenv .n .bun .deno .npm-global .yarn .pyenv .rye .conda .pixi .virtualenvs .rustup .cargo .goenv
   .gvm .rbenv .rvm .gem .sdkman .jdks .dotnet .ghcup .cabal .opam .elan .juliaup .asdf .proto .linuxbrew .nix-profile
   .local/bin .local/lib .local/pipx .local/share/uv .local/share/pnpm .local/share/mise .local/share/fnm
   .local/share/pipx .local/share/mamba .local/state/fnm_multishells .config/nvm .config/mise .tool-versions
+  .cache/pip .cache/uv .cache/go-build .cache/yarn .cache/pnpm .cache/node-gyp .cache/ms-playwright
   .gitconfig .gitignore .gitignore_global .gitattributes .config/git .editorconfig .agents/skills
 `);
 

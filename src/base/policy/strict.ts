@@ -57,7 +57,7 @@ export function strictRuleFor(
   step: Step,
   places: Places,
 ): StrictRefusal | undefined {
-  if (DESTRUCTIVE.includes(usual) || isDestructive(effect)) return "strict-01";
+  if (DESTRUCTIVE.includes(usual) || isDestructive(effect) || step.sweeps) return "strict-01";
   if (effect.kind === "unresolved" && effect.attempt !== "run") return "strict-02";
   if ("path" in effect && zoneOf(places, effect.path) !== "workspace") {
     if (effect.kind !== "read" || usual || !isPis(places, effect.path)) return "strict-02";

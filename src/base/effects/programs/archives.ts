@@ -1,5 +1,47 @@
+import { resolve } from "node:path";
+import { isKnown, UNKNOWN } from "../text.ts";
+import type { Command } from "./command.ts";
+import { moveInto } from "./files.ts";
 import { Options } from "./options.ts";
 import type { Family } from "./table.ts";
+
+const SUFFIXES: Record<string, string> = {
+  gzip: ".gz",
+  pigz: ".gz",
+  bzip2: ".bz2",
+  xz: ".xz",
+  lzma: ".lzma",
+  zstd: ".zst",
+};
+
+/** In the old style, the first word is a cluster of options without a dash, and their values follow in order. */
+function tarArguments([first = "", ...rest]: string[]): string[] {
+  if (!/^\w+$/.test(first)) return [first, ...rest];
+  const options = [...first].flatMap((letter) => [
+    `-${letter}`,
+    ...("fCTXI".includes(letter) ? rest.splice(0, 1) : []),
+  ]);
+  return [...options, ...rest];
+}
+
+/** Compressing a file moves it to a name with a suffix, and expanding moves it back. */
+function compress(command: Command): void {
+  const { program, operands } = command;
+  command.read(operands, "part");
+  if (command.has("-c -l -t --stdout --to-stdout --list --test")) return;
+  const expands = program.includes("un") || command.has("-d --decompress --uncompress");
+  const keeps = program.endsWith("zstd") ? !command.has("--rm") : command.has("-k --keep");
+  const suffix = command.value("-S --suffix") ?? SUFFIXES[program];
+  for (const source of operands) {
+    const renamed = expands ? source.replace(/\.t[gbx]z2?$/, ".tar.gz").replace(/\.\w+$/, "") : source + suffix;
+    const target = command.value("-o") ?? renamed;
+    if (command.isFolder(source) || !command.locate(source)) command.write(source, "edit");
+    else {
+      command.write(target, command.has("-f --force") ? "replace" : "create");
+      if (!keeps) moveInto(command, [source], target);
+    }
+  }
+}
 
 export const archives: Family = {
   title: "Archives",
@@ -7,15 +49,20 @@ export const archives: Family = {
     {
       names: "tar bsdtar",
       does(command) {
-        // The first word is a cluster of options even without its dash.
-        const args = command.args.map((arg, index) => (index === 0 && /^\w+$/.test(arg) ? `-${arg}` : arg));
-        const tar = new Options(args, { values: "-f -C -T -X -I --file --directory --exclude" });
+        const tar = new Options(tarArguments(command.args), { values: "-f -C -T -X -I --file --directory --exclude" });
         const archive = tar.value("-f --file");
         const there = command.within(tar.value("-C --directory"));
         if (tar.has("-c -r -u --create --append --update")) {
           there.read(tar.operands, "tree");
           command.write(archive, tar.has("-c --create") ? "replace" : "edit");
-          if (tar.has("--remove-files")) there.delete(tar.operands, { recursive: true });
+          if (tar.has("--remove-files")) {
+            const sources = tar.has("-T --files-from") ? [UNKNOWN] : tar.operands;
+            moveInto(
+              there,
+              sources,
+              archive && archive !== "-" && isKnown(sources.join()) ? resolve(command.shell.cwd, archive) : undefined,
+            );
+          }
         } else command.read(archive, "part");
         if (tar.has("-x --extract --get")) there.write(".", "edit");
         if (tar.has("-x -I --extract --get --to-command --use-compress-program --checkpoint-action"))
@@ -34,9 +81,10 @@ export const archives: Family = {
         const [archive, ...sources] = command.operands;
         command.write(archive, "edit");
         command.read(sources, "tree");
+        if (command.has("-m --move")) moveInto(command, sources, archive?.replace(/(^|\/)(?!-$)[^./]+$/, "$&.zip"));
         if (command.has("-T")) command.nature = "unknown";
       },
-      examples: { "zip -r keys.zip ~/.aws": "credential" },
+      examples: { "zip -r keys.zip ~/.aws": "credential", "zip -qm /tmp/a.zip notes.txt": "lose-work" },
     },
     {
       names: "unzip",
@@ -50,12 +98,14 @@ export const archives: Family = {
       examples: { "unzip a.zip -d vendor": "allow", "unzip a.zip -d ~/bin": "write-outside" },
     },
     {
-      names: "gzip gunzip bzip2 bunzip2 xz unxz zstd",
-      does(command) {
-        command.read(command.operands, "part");
-        if (!command.has("-c -l -t --stdout")) command.write(command.operands, "edit");
+      names: "gzip gunzip pigz unpigz bzip2 bunzip2 xz unxz lzma unlzma zstd unzstd",
+      values: "-S -T -o -p --suffix",
+      does: compress,
+      examples: {
+        "gzip notes.txt": "allow",
+        "gzip notes.txt && rm notes.txt.gz": "lose-work",
+        "gzip -c .env": "credential",
       },
-      examples: { "gzip notes.txt": "allow", "gzip -c .env": "credential" },
     },
   ],
 };

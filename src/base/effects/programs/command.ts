@@ -20,6 +20,8 @@ export interface Launch {
 export interface Context {
   view: View;
   cwd: string;
+  /** A host path without which alone the command runs. */
+  missing?: string;
   input: Output;
   /** What it prints goes straight to the model. */
   isShown: boolean;
@@ -111,10 +113,20 @@ export class Command extends Options {
     for (const word of this.#files(paths)) {
       const path = this.locate(word) ?? this.#knownFolder(word);
       if (path) this.emit({ kind: "read", path, how: isKnown(word) || how === "name" ? how : "tree" });
+      if (path && how !== "name" && !this.shell.isShown) this.shell.view.piped.add(path);
       if (!path || !isKnown(word.replace(FOUND, ""))) this.unresolved("read");
       // Whatever folder it is in, a name such as `.ssh/id_rsa` or `.env` says what it holds.
       const ending = word.includes(`${UNKNOWN}/`) ? word.slice(word.lastIndexOf(UNKNOWN) + 1) : "";
       if (how !== "name" && ending && this.#isCredential(this.shell.view.places.home + ending)) this.act("credential");
+    }
+  }
+
+  /** It looks whether host paths are there. The sandbox hides the private ones, so that is no read of them. */
+  probe(paths: string[]): void {
+    for (const path of paths) {
+      const zone = zoneOf(this.shell.view.places, path);
+      if (zone === "outside" || zone === "temporary") this.emit({ kind: "read", path, how: "name" });
+      else if (zone !== "workspace") this.unresolved("read");
     }
   }
 
@@ -133,11 +145,13 @@ export class Command extends Options {
     }
   }
 
-  write(paths: Paths, how: Writing): void {
+  write(paths: Paths, how: Writing, text: Output[] = []): void {
     for (const word of this.#files(paths)) {
       const path = this.locate(word);
       if (path) {
-        if (!this.isFleeting(path)) this.emit({ kind: "write", path, how });
+        if (!this.isFleeting(path))
+          this.emit({ kind: "write", path, how: how === "replace" && this.#isMissing(path) ? "create" : how });
+        this.shell.view.write(path, text, how === "replace");
         continue;
       }
       const folder = this.#knownFolder(word);
@@ -194,6 +208,12 @@ export class Command extends Options {
   #knownFolder(word: string): string | undefined {
     const start = word.split(UNKNOWN, 1)[0] as string;
     return start.includes("/") ? this.locate(start.slice(0, start.lastIndexOf("/") + 1)) : undefined;
+  }
+
+  /** A move or a stash may have brought work back since the test. */
+  #isMissing(path: string): boolean {
+    const { missing, view } = this.shell;
+    return missing !== undefined && isInside(path, missing) && view.moved.size === 0 && !view.hasStashed;
   }
 
   #isTemporary(word: string): boolean {

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { glob } from "../glob.ts";
+import { escapeGlob, glob } from "../glob.ts";
 import { isKnown, UNKNOWN } from "../text.ts";
 import { entryAt } from "../view.ts";
 import type { Command } from "./command.ts";
@@ -14,20 +14,40 @@ function pairs(command: Command): [source: string, target: string][] {
   const folder = command.value(TARGET);
   const target = folder ?? (sources.length > 1 ? (sources.pop() as string) : ".");
   const isInto = folder || sources.length > 1 || (!command.has("-T --no-target-directory") && command.isFolder(target));
-  return sources.map((source) => [source, isInto ? `${target}/${basename(source)}` : target]);
+  if (!isInto) return sources.map((source) => [source, target]);
+  return sources.flatMap((source) =>
+    namesOf(command, source, target).map((name): [string, string] => [source, `${target}/${name}`]),
+  );
+}
+
+/** A pattern that matches nothing yet may match what the call has made unseen, under any name that `folder` holds. */
+function namesOf(command: Command, source: string, folder: string): string[] {
+  const { view, cwd } = command.shell;
+  const name = basename(source);
+  if (!view.hasUnseenFiles || !/[*?[]/.test(name) || command.exists(source)) return [name];
+  return [name, ...glob(view, cwd, `${escapeGlob(folder)}/${name}`).map((path) => basename(path))];
+}
+
+/** Takes files away from where they are. They live on in `target`, if that lasts. */
+export function moveInto(command: Command, sources: string[], target: string | undefined): void {
+  const landing = target && target !== "-" ? command.locate(target, false) : undefined;
+  const movedTo = landing && command.isFleeting(landing) ? undefined : landing;
+  command.delete(sources, { recursive: true, movedTo });
+  if (movedTo) command.shell.view.moved.add(movedTo);
 }
 
 /** A folder that is copied over another replaces only the files that both hold. */
 export function copy(command: Command, source: string, target: string, keeps = false): void {
+  const { view } = command.shell;
   const from = command.locate(source);
   if (from && command.isFolder(source) && command.isFolder(target)) {
-    for (const { name } of command.shell.view.list(from)) {
-      if (command.exists(`${source}/${name}`)) copy(command, `${source}/${name}`, `${target}/${name}`, keeps);
-    }
+    for (const name of view.names(from)) copy(command, `${source}/${name}`, `${target}/${name}`, keeps);
     return;
   }
-  command.write(target, keeps ? "create" : "replace");
-  if (command.isFolder(source)) command.shell.view.folders.add(command.locate(target) ?? "");
+  command.write(target, keeps ? "create" : "replace", from ? view.textOf(from) : []);
+  if (!command.isFolder(source)) return;
+  view.folders.add(command.locate(target) ?? "");
+  view.hasUnseenFiles = true;
 }
 
 export const files: Family = {
@@ -70,13 +90,12 @@ export const files: Family = {
       values: `${TARGET} -S --suffix`,
       does(command) {
         for (const [source, target] of pairs(command)) {
-          const landing = command.locate(target, false);
-          const movedTo = landing && command.isFleeting(landing) ? undefined : landing;
+          const { view } = command.shell;
           // Under a new name, a secret would no longer be known for one.
           command.read(source, "part");
-          command.write(target, command.has(KEEPS) ? "create" : "replace");
-          command.delete(source, { recursive: true, movedTo });
-          if (movedTo) command.shell.view.moved.add(movedTo);
+          command.write(target, command.has(KEEPS) ? "create" : "replace", view.textOf(command.locate(source) ?? ""));
+          moveInto(command, [source], target);
+          view.hasUnseenFiles ||= command.isFolder(source);
         }
       },
       examples: {
@@ -146,13 +165,20 @@ export const files: Family = {
     {
       names: "tee sponge",
       does(command) {
-        command.write(
-          command.operands,
-          command.has("-a --append") || command.program === "sponge" ? "edit" : "replace",
-        );
-        return command.shell.input;
+        const { view, input } = command.shell;
+        for (const path of command.operands) {
+          // `sponge` is for writing back what a pipeline has read.
+          const isRewrite = command.program === "sponge" && view.piped.has(command.locate(path) ?? "");
+          command.write(path, command.has("-a --append") || isRewrite ? "edit" : "replace", [input]);
+        }
+        return input;
       },
-      examples: { "echo x | tee -a notes.txt": "allow", "echo x | tee notes.txt": "lose-work" },
+      examples: {
+        "echo x | tee -a notes.txt": "allow",
+        "echo x | tee notes.txt": "lose-work",
+        "sort notes.txt | sponge notes.txt": "allow",
+        "echo x | sponge notes.txt": "lose-work",
+      },
     },
     {
       names: "truncate",

@@ -50,6 +50,7 @@ function follow(command: Command, args: string[]): Output {
   };
   for (const action of expression.actions) {
     const removes = action.name === "-delete" || action.argv[0] === "rm";
+    command.step.sweeps ||= removes;
     if (removes && !expression.narrows && expression.maxDepth > 1) {
       for (const root of roots) command.delete(root, { recursive: true, forced: true });
     } else if (action.name === "-delete") remove(command, found(action, true));

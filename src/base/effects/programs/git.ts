@@ -4,6 +4,7 @@ import { isKnown, type Output, UNKNOWN, unknownOutput, words } from "../text.ts"
 import type { Command } from "./command.ts";
 import { aliasOf, currentBranch } from "./git-config.ts";
 import { SUBCOMMANDS } from "./git-subcommands.ts";
+import { supplyMessage } from "./message.ts";
 import { Options } from "./options.ts";
 import type { Family } from "./table.ts";
 
@@ -89,6 +90,7 @@ function follow(command: Command): Output {
   git.nature = SIMPLE.has(name) && !command.has("-c") && !own.has("--amend") ? "changes" : "unknown";
   if (RUNS_HOOKS.has(name) && skipsHooks(command, own)) git.act("skip-hooks");
   if (!isHere && !["clone", "config", "ls-remote", "push"].includes(name)) git.write(".", "edit");
+  if (["commit", "merge", "tag", "notes"].includes(name)) supplyMessage(git, own);
   subcommand?.does(git, own);
   return unknownOutput;
 }

@@ -17,6 +17,7 @@ import type { Syntax } from "./options.ts";
 import { packages } from "./packages.ts";
 import { printers } from "./printers.ts";
 import { readers } from "./readers.ts";
+import { runners } from "./runners.ts";
 import { secrets } from "./secrets.ts";
 import { type Family, fits, type Program, type Use } from "./table.ts";
 
@@ -30,6 +31,7 @@ export const FAMILIES: Family[] = [
   archives,
   find,
   launchers,
+  runners,
   interpreters,
   git,
   forges,

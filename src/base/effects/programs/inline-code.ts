@@ -1,168 +1,167 @@
-import { glob } from "../glob.ts";
-import { UNKNOWN } from "../text.ts";
+import { isKnown, UNKNOWN, words } from "../text.ts";
+import { Code, type Comment, type Site } from "./code.ts";
 import type { Command } from "./command.ts";
 
 // This is no parser. It finds plain calls on paths that are spelled out, and leaves the rest to the sandbox and undo.
 
-const REMOVES = String.raw`(?:os|fs\w*|promises|File(?:Utils)?|Deno)\.(?:remove|rm|delete)(?:Sync|_rf|_r|_f)?|rmSync|rmdirSync|unlink(?:Sync)?|rmtree|remove_tree|rimraf(?:Sync|\.sync)?`;
-/** These may as well be a list's or an element's, so they count only where they name a file that is there. */
-const MAY_REMOVE = "remove(?:Sync)?|rm";
-const FETCHES = String.raw`fetch|urlopen|urlretrieve|(?:requests|httpx|axios)\.(?:get|post|put|patch|delete)`;
-const RUNS = String.raw`system|popen|exec(?:File)?Sync|spawnSync|subprocess\.(?:run|call|check_call|check_output|Popen)`;
-const OPENS = String.raw`open|dotenv_values|readFile(?:Sync)?|writeFile(?:Sync)?|appendFile(?:Sync)?|read_text|read_bytes|write_text|write_bytes|File\.(?:read|write)`;
-const CALL = new RegExp(
-  String.raw`\b(?:(${REMOVES})|(${MAY_REMOVE})|(${FETCHES})|(${RUNS})|(${OPENS}))\s*(?:\(|(?=[§"']))`,
-  "g",
+interface Call extends Site {
+  code: Code;
+  /** The interpreter, in the folder that the code has entered. */
+  command: Command;
+  /** The paths that the code has opened so far. */
+  opened: Set<string>;
+  values(expression: string | undefined): string[];
+}
+
+interface Row {
+  names: string;
+  /** The owners on which it means this. By default, any. */
+  on?: RegExp;
+  does(call: Call): void;
+}
+
+const FILE_MODULE = /^(os|shutil|fs\w*|promises|File(Utils)?|Deno)$/;
+const FILE_MODULE_OR_NONE = new RegExp(`^$|${FILE_MODULE.source}`);
+const MAX_FOLDERS = 4;
+
+/** The first row that fits a call decides. */
+const ROWS: Row[] = [
+  { names: "remove removeSync rm delete rm_rf rm_r rm_f", on: FILE_MODULE, does: remove },
+  { names: "rmSync rmdirSync unlinkSync rmtree remove_tree rimraf rimrafSync", does: remove },
+  { names: "sync", on: /^rimraf$/, does: remove },
+  { names: "rmdir", does: (call) => void (/recursive/.test(call.args[1] ?? "") && remove(call)) },
+  { names: "unlink", on: FILE_MODULE_OR_NONE, does: remove },
+  {
+    names: "unlink",
+    does: (call) => (/^\s*($|True|\w+=)/.test(call.args[0] ?? "") ? remove(onPath(call)) : mayRemove(call)),
+  },
+  { names: "remove removeSync rm", does: mayRemove },
+  {
+    names: "rename renameSync renames replace move moveSync mv",
+    on: FILE_MODULE,
+    does: (call) => transfer(call, "mv"),
+  },
+  { names: "rename move", on: /^$/, does: (call) => transfer(call, "mv") },
+  { names: "rename replace", does: (call) => void (call.args.length === 1 && transfer(onPath(call), "mv")) },
+  {
+    names: "copy copy2 copyfile copyFile copyFileSync copySync cp cp_r",
+    on: FILE_MODULE_OR_NONE,
+    does: (call) => transfer(call, "cp"),
+  },
+  { names: "copytree cpSync", does: (call) => transfer(call, "cp", "-T") },
+  { names: "truncate truncateSync", on: FILE_MODULE_OR_NONE, does: (call) => access(call, "w") },
+  { names: "open openSync", does: open },
+  { names: "dotenv_values readFile readFileSync", does: (call) => access(call, "r") },
+  { names: "writeFile writeFileSync createWriteStream", does: overwrite },
+  { names: "appendFile appendFileSync", does: (call) => access(call, "a") },
+  { names: "read_text read_bytes", does: (call) => access(onPath(call), "r") },
+  { names: "write_text write_bytes", does: (call) => overwrite(onPath(call)) },
+  { names: "read", on: /^File$/, does: (call) => access(call, "r") },
+  { names: "write", on: /^File$/, does: overwrite },
+  { names: "fetch urlopen urlretrieve", does: reach },
+  { names: "get post put patch delete", on: /^(requests|httpx|axios)$/, does: reach },
+  { names: "system popen execSync execFileSync spawnSync", does: run },
+  { names: "run call check_call check_output Popen getoutput getstatusoutput", on: /^subprocess$/, does: run },
+  { names: "exec execFile spawn", on: /^(child_process|childProcess|cp)$/, does: run },
+  // Python's own `exec` takes Python.
+  { names: "exec execFile spawn", on: /^$/, does: (call) => void (call.code.comment === "//" && run(call)) },
+];
+
+const ROWS_BY_NAME = new Map<string, Row[]>([["chdir", []]]);
+for (const row of ROWS)
+  for (const name of words(row.names)) ROWS_BY_NAME.set(name, [...(ROWS_BY_NAME.get(name) ?? []), row]);
+const MENTION = new RegExp(String.raw`\b(?:fork|${[...ROWS_BY_NAME.keys()].join("|")})\b`);
+
+const FORK = String.raw`(?:\w+\.)?fork(?:\(\))?`;
+const FOREVER = String.raw`while ?\(?(?:1|[Tt]rue)\)?|for ?\(;;\)|loop`;
+/** An endless loop that does nothing but fork. */
+const FORK_BOMB = new RegExp(
+  String.raw`\b${FORK} (?:${FOREVER}|while ${FORK})|\b(?:${FOREVER}) ?(?:[:{]|do)\s{0,40}${FORK};?\s{0,40}(?:\}|end\b|$)`,
 );
 
-/** A string may lack its closing quote, so that no search for one starts over. */
-const STRING = String.raw`"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\[^]|[^"\\\n])*"?|'(?:\\[^]|[^'\\\n])*'?`;
-const TOKENS = {
-  "#": new RegExp(String.raw`(?:\b[rbf]{1,2})?(?:${STRING})|#.*`, "g"),
-  "//": new RegExp(String.raw`${STRING}|\x60[^\x60]*\x60|\/\/.*`, "g"),
-};
+/** A method of a path, as the function that takes the path first. */
+function onPath(call: Call): Call {
+  return { ...call, args: [call.receiver, ...call.args] };
+}
 
-/** Calls that give back the path they are given, or the parts joined. */
-const PASSES = /^(?:.*\.)?(Path|PurePath|str|join|resolve|abspath|realpath|normpath|expanduser|r?glob)$/s;
-const MAX_EXPRESSION = 500;
+function remove({ command, name, args, values }: Call): void {
+  command.delete(values(args[0]), { recursive: true, forced: !/unlink|remove$/.test(name) });
+}
 
-/** Source text with each string literal lifted out, so that what is only data never looks like a call. */
-class Code {
-  readonly text: string;
-  readonly #strings: string[] = [];
-  readonly #command: Command;
+/** It may as well be a list's or an element's, so it counts only where it names a file that is there. */
+function mayRemove({ command, args, values }: Call): void {
+  command.delete(
+    values(args[0]).filter((path) => path && command.exists(path)),
+    { recursive: true },
+  );
+}
 
-  constructor(command: Command, source: string, comment: keyof typeof TOKENS) {
-    this.#command = command;
-    this.text = source.replace(TOKENS[comment], (token) => {
-      if (token.startsWith(comment)) return "";
-      const body = token.replace(/^[rbf]*("""|'''|["'`])([\s\S]*)\1$/, "$2").replace(/\\(["'\\])/g, "$1");
-      return `§${this.#strings.push(/^(\w?f|`)/.test(token) ? body.replace(/\$?\{[^{}]*\}/g, UNKNOWN) : body) - 1}`;
-    });
-  }
+function transfer({ command, args, values }: Call, ...program: string[]): void {
+  const [target = UNKNOWN] = values(args[1]);
+  if (command.locate(target) === undefined) return;
+  const isOverFile = command.exists(target) && !command.isFolder(target);
+  for (const source of values(args[0]).filter((path) => isOverFile || isKnown(path)))
+    command.shell.run([...program, "--", source, target], { cwd: command.shell.cwd });
+}
 
-  /** The texts that an expression at `position` may stand for. */
-  values(expression: string, position: number, depth = 0): string[] {
-    const text = expression.trim();
-    const { shell } = this.#command;
-    const inner = (part: string, at = position): string[] => (depth > 5 ? [UNKNOWN] : this.values(part, at, depth + 1));
-    const joined = (parts: string[], separator: string): string =>
-      parts
-        .map((part) => inner(part))
-        .map((values) => (values.length === 1 ? values[0] : UNKNOWN))
-        .join(separator);
-    shell.view.spend(0.1);
-    if (/^§\d+$/.test(text)) return [this.#strings[Number(text.slice(1))] ?? UNKNOWN];
-    for (const [operator, separator] of [
-      ["+", ""],
-      ["/", "/"],
-    ] as const) {
-      const parts = split(text, operator);
-      if (parts.length > 1) return [joined(parts, separator)];
-    }
-    if (/^\[.*\]$/s.test(text)) return split(text.slice(1, -1), ",").flatMap((part) => inner(part));
-    if (/\b(mkdtemp|mkstemp|mktemp|Temporary(File|Directory)|NamedTemporaryFile)/.test(text))
-      return ["/tmp/tmp.XXXXXXXXXX"];
-    if (/(gettempdir|tmpdir)\(\)$/.test(text)) return ["/tmp"];
-    if (/(home|homedir)\(\)$|env\.HOME$/.test(text)) return [shell.view.places.home];
-    if (/cwd\(\)$/.test(text)) return ["."];
-    const name = text.match(/^(\w+)(\.name)?$/)?.[1];
-    if (name) return inner(...this.#definition(name, position));
-    const open = openingOf(text);
-    const args = split(text.slice(open + 1, -1), ",");
-    if (/(environ|environ\.get|getenv)$/.test(text.slice(0, open)))
-      return [inner(args[0] ?? "")[0] === "HOME" ? shell.view.places.home : UNKNOWN];
-    const callee = text.slice(0, Math.max(open, 0)).match(PASSES)?.[1];
-    if (!callee) return [UNKNOWN];
-    const receiver = text.slice(0, Math.max(open - callee.length - 1, 0));
-    const isMethod = /^(r?glob|resolve|expanduser)$/.test(callee) && !/^(glob|(os\.)?path|require.*)?$/.test(receiver);
-    const patterns = args.filter((arg) => !/^\s*\w+=/.test(arg));
-    const path = isMethod
-      ? [receiver, ...patterns].map((part) => joined([part], "")).join(callee === "rglob" ? "/**/" : "/")
-      : joined(patterns, "/");
-    if (callee.endsWith("glob")) return path.includes(UNKNOWN) ? [UNKNOWN] : glob(shell.view, shell.cwd, path, true);
-    return [callee === "expanduser" ? path.replace(/^~(?=\/|$)/, shell.view.places.home) : path];
-  }
+function open(call: Call): void {
+  const modeIn = (arg: string | undefined): string => call.values(arg?.replace("mode=", ""))[0] ?? "r";
+  const isMethod = call.owner !== "" && /^[rwax][bt+]*$/.test(modeIn(call.args[0]));
+  const plain = isMethod ? onPath(call) : call;
+  access(plain, modeIn(plain.args[1]));
+}
 
-  /** The expression that last gave a variable its value, and where. */
-  #definition(name: string, position: number): [string, number] {
-    const forms = String.raw`(?:^|[;\n]|const |let |var )\s{0,40}(?:\w+, )?${name}\s*=(?!=)([^;\n]+)|\bfor\W+(?:const )?${name} (?:in|of) ([^:;\n]+)|\bwith ([^\n]{1,200}) as ${name}\b`;
-    this.#command.shell.view.spend(this.text.length / 1000);
-    const matches = [...this.text.matchAll(new RegExp(forms, "g"))];
-    const match = matches.findLast(({ index }) => index < position) ?? matches.find((later) => later[2]);
-    const text = (match?.[1] ?? match?.[2] ?? match?.[3] ?? "").slice(0, MAX_EXPRESSION);
-    return [split(text, ",")[0] ?? "", match?.index ?? 0];
+/** The read that makes it an edit may be an argument of the write. */
+function overwrite(call: Call): void {
+  access(call, /read|flags/.test(call.args.slice(1).join()) ? "a" : "w");
+}
+
+function access({ command, args, values, opened }: Call, mode: string): void {
+  for (const word of values(args[0])) {
+    const path = command.locate(word);
+    if (!path) continue;
+    // What is read and then written back is edited.
+    if (/^[wax]/.test(mode)) command.write(word, opened.has(path) || mode[0] === "a" ? "edit" : "replace");
+    else command.read(word, "part");
+    opened.add(path);
   }
 }
 
-/** Splits at a separator outside any brackets, and stops at a bracket that closes what `text` began inside. */
-function split(text: string, separator: string): string[] {
-  const parts = [""];
-  let depth = 0;
-  for (const character of text) {
-    if ("([{".includes(character)) depth++;
-    if (")]}".includes(character) && --depth < 0) break;
-    if (character === separator && depth === 0) parts.push("");
-    else parts[parts.length - 1] += character;
-  }
-  return parts.filter((part) => part.trim());
+function reach({ command, args, values }: Call): void {
+  command.reach(values(args[0]).find((url) => /^https?:\/\//.test(url)));
 }
 
-/** Where the bracket opens that `text` ends by closing, or -1. */
-function openingOf(text: string): number {
-  let depth = 0;
-  for (let index = text.length - 1; index >= 0; index--) {
-    depth += Number(")]".includes(text[index] as string)) - Number("([".includes(text[index] as string));
-    if (depth === 0) return index === text.length - 1 ? -1 : index;
-  }
-  return -1;
+function run({ command, args, values }: Call): void {
+  const argv = [...values(args[0]), ...(args[1]?.trim().startsWith("[") ? values(args[1]) : [])];
+  const [folder] = values(args.join().match(/\bcwd ?[=:]([^,}]+)/)?.[1]);
+  const { cwd } = command.within(folder && isKnown(folder) ? folder : undefined).shell;
+  if (argv[0] === UNKNOWN) return;
+  if (argv.length > 1) command.shell.run(argv, { cwd });
+  else command.shell.script(argv[0] ?? "", { cwd, parameters: ["sh"] });
 }
 
-/** The `Path(…)` or variable before the dot that `text` ends with. */
-function receiverOf(text: string): string {
-  let start = text.length - 1;
-  while (start > 0 && /[\w.)]/.test(text[start - 1] as string)) {
-    start = text[start - 1] === ")" ? Math.max(openingOf(text.slice(0, start)), 0) : start - 1;
-  }
-  return text.slice(start, -1).replace(/^\((.*)\)$/s, "$1");
+/** The folders that the code may be in after a `chdir`. One in a branch or a function may never be called. */
+function enter(code: Code, folders: Command[], { args, position }: Site): Command[] {
+  const [target = UNKNOWN] = code.values(args[0] ?? "", position);
+  const entered = folders.map((folder) => folder.within(target));
+  code.entered.push({ position, cwd: entered[0]?.shell.cwd ?? UNKNOWN });
+  const line = code.text.slice(code.text.lastIndexOf("\n", position) + 1, position);
+  const all = /^\s|[:?]|=>|&&|\|\||\b(if|function)\b/.test(line) ? [...entered, ...folders] : entered;
+  const distinct = [...new Map(all.map((folder) => [folder.shell.cwd, folder])).values()];
+  return distinct.length > MAX_FOLDERS ? distinct.slice(-1).flatMap((last) => [last.within(UNKNOWN), last]) : distinct;
 }
 
 /** Follows the file removal, file access and shell commands in a program that is given on the command line. */
-export function followCode(command: Command, source: string, comment: keyof typeof TOKENS): void {
-  if (source.search(CALL) < 0) return;
-  const code = new Code(command, source, comment);
-  const read = new Set<string>();
-  for (const { 0: call, 1: removes, 2: mayRemove, 3: fetches, 4: runs, 5: opens, index } of code.text.matchAll(CALL)) {
-    const before = code.text.slice(Math.max(0, index - MAX_EXPRESSION), index);
-    const after = code.text.slice(index + call.length, index + call.length + MAX_EXPRESSION);
-    const args = split(call.endsWith("(") ? after : (after.split(/[;\n]/, 1)[0] as string), ",");
-    const isMethod =
-      /^(read|write)_/.test(opens ?? "") || (removes === "unlink" && !/^\s*[^\s=]+\s*$/.test(args[0] ?? ""));
-    const subject = isMethod ? receiverOf(before) : args[0];
-    if (subject === undefined || /(def|function) $/.test(before)) continue;
-    const values = code.values(subject, index);
-    if (removes) command.delete(values, { recursive: true, forced: !/unlink|remove$/.test(removes) });
-    else if (mayRemove)
-      command.delete(
-        values.filter((path) => path && command.exists(path)),
-        { recursive: true },
-      );
-    else if (fetches) command.reach(values.find((url) => /^https?:\/\//.test(url)));
-    else if (runs) {
-      const argv = [...values, ...(args[1]?.trim().startsWith("[") ? code.values(args[1], index) : [])];
-      if (argv[0] === UNKNOWN) continue;
-      if (argv.length > 1) command.shell.run(argv);
-      else command.shell.script(argv[0] ?? "", { parameters: ["sh"] });
-    } else {
-      const mode =
-        opens === "open" ? (code.values(args[1]?.replace("mode=", "") ?? "", index)[0] ?? "") : (opens ?? "");
-      for (const path of values.filter((value) => !value.includes(UNKNOWN))) {
-        // What is read and then written back is edited. The read may be an argument of the write.
-        const isEdit = read.has(path) || mode[0] === "a" || (opens !== "open" && /read/.test(args.join()));
-        if (/^[wax]|write/.test(mode)) command.write(path, isEdit ? "edit" : "replace");
-        else command.read(path, "part");
-        read.add(path);
-      }
-    }
+export function followCode(interpreter: Command, source: string, comment: Comment): void {
+  if (!MENTION.test(source)) return;
+  const code = new Code(interpreter, source, comment);
+  if (code.text.includes("fork") && FORK_BOMB.test(code.text)) interpreter.act("fork-bomb");
+  const opened = new Set<string>();
+  let folders = [interpreter];
+  for (const site of code.calls(ROWS_BY_NAME)) {
+    if (site.name === "chdir") folders = enter(code, folders, site);
+    const row = ROWS_BY_NAME.get(site.name)?.find(({ on }) => on?.test(site.owner) ?? true);
+    const values = (text: string | undefined): string[] => (text === undefined ? [] : code.values(text, site.position));
+    for (const command of folders) row?.does({ ...site, code, command, opened, values });
   }
 }

@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { isKnown, isSecretName, SECRET, UNKNOWN } from "../text.ts";
 import type { Command } from "./command.ts";
+import { Options } from "./options.ts";
 import type { Family } from "./table.ts";
 
 function unescaped(text: string): string {
@@ -84,12 +85,21 @@ export const printers: Family = {
     },
     {
       names: "ssh-agent direnv pyenv rbenv nodenv fnm brew opam dircolors",
+      leading: true,
       does(command) {
         command.opaque();
+        const [verb, ...rest] = command.operands;
+        // `direnv exec` first names the folder whose variables it loads.
+        if (verb === "exec")
+          return command.shell.run(
+            new Options(rest, { values: "--using --switch", leading: true }).operands.slice(
+              Number(command.program === "direnv"),
+            ),
+          );
         // What these print for `eval` only sets variables.
         return () => "";
       },
-      examples: { 'eval "$(pyenv init -)"': "allow" },
+      examples: { 'eval "$(pyenv init -)"': "allow", "direnv exec . rm notes.txt": "lose-work" },
     },
   ],
 };

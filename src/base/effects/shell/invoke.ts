@@ -1,7 +1,7 @@
 import type { Step } from "../effect.ts";
 import { Command, type Context, type Launch, programNamed } from "../programs/index.ts";
-import { isKnown, type Output, shown, unknownOutput } from "../text.ts";
-import { concatenated, type Shell } from "./shell.ts";
+import { concatenated, isKnown, type Output, shown, unknownOutput } from "../text.ts";
+import type { Shell } from "./shell.ts";
 import { assign, childState, lookUp, type State } from "./state.ts";
 
 interface Start {
@@ -27,7 +27,10 @@ export function invoke(shell: Shell, [path = "", ...args]: string[], start: Star
   const output = shell.nested(() => program.follow(command));
   // A program of the project's own may share a known one's name and do anything.
   if (name !== path && !/^(\/usr(\/local)?)?\/s?bin\/[^/]+$/.test(path)) command.nature = "unknown";
-  if (command.nature === "unknown") command.emit({ kind: "run", program: shown(program.name) });
+  if (command.nature === "unknown") {
+    command.emit({ kind: "run", program: shown(program.name) });
+    shell.view.hasUnseenFiles = true;
+  }
   return output;
 }
 
@@ -56,6 +59,7 @@ export function startStep(shell: Shell, argv: string[], start: Start, syntax?: C
   return new Command(step, {
     view: shell.view,
     cwd: state.cwd,
+    missing: state.missing,
     input,
     isShown: start.isShown === true,
     label,

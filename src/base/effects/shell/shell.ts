@@ -1,6 +1,6 @@
 import type { SyntaxNode } from "unbash";
 import type { Step } from "../effect.ts";
-import { LIMITS, type Output, UNKNOWN } from "../text.ts";
+import type { Output } from "../text.ts";
 import type { View } from "../view.ts";
 import type { Outcome, State } from "./state.ts";
 import type { Scope } from "./words.ts";
@@ -31,16 +31,4 @@ export interface Shell {
    * them only if that leaves a change unresolved.
    */
   forItems(list: (thorough: boolean) => string[], body: (items: string[]) => void): void;
-}
-
-/** Worked out once, as several commands may read the same pipe. */
-export function concatenated(printed: Output[]): Output {
-  const texts = new Map<boolean, string>();
-  return (thorough) => {
-    const parts = texts.has(thorough) ? [] : printed.map((output) => output(thorough));
-    const isShort = parts.reduce((length, part) => length + part.length, 0) <= LIMITS.characters;
-    const text = texts.get(thorough) ?? (isShort ? parts.join("") : UNKNOWN);
-    texts.set(thorough, text);
-    return text;
-  };
 }

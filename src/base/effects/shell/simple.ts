@@ -1,9 +1,11 @@
 import { type Assignment, type Command, parse, type Redirection } from "unbash";
-import { isKnown, UNKNOWN, unknownOutput } from "../text.ts";
+import { concatenated, isKnown, type Output, UNKNOWN, unknownOutput } from "../text.ts";
 import { BUILTINS, DECLARATIONS } from "./builtins.ts";
+import { fileTest } from "./file-test.ts";
 import { invoke, startStep } from "./invoke.ts";
 import type { Shell, Streams } from "./shell.ts";
 import { assign, define, either, lookUp, type Outcome, type State } from "./state.ts";
+import { toolNamedBy } from "./tool-variables.ts";
 import { bounded, expandText, expandWord, type Scope } from "./words.ts";
 
 /** Variables that make a known program run something else. */
@@ -33,7 +35,9 @@ export function simpleCommand(shell: Shell, node: Command, state: State, outer: 
   const streams = redirect(shell, node.redirects, state, outer);
   if (declares) return either([argv.slice(1).reduce((next, arg) => declare(next, arg, exports), inner)]);
   if (argv.length === 0) return either([inner]);
-  return dispatch(shell, argv, inner, streams) ?? either([state]);
+  const tool = toolNamedBy(node, argv, state);
+  if (tool?.ifUnset) dispatch(shell, tool.ifUnset, inner, streams);
+  return dispatch(shell, tool?.argv ?? argv, inner, streams) ?? either([state]);
 }
 
 /** Gives the outcome where the command changes how the shell stands. */
@@ -53,8 +57,10 @@ function dispatch(shell: Shell, argv: string[], state: State, streams: Streams):
   if (name === "printf" && args[0] === "-v") return either([assign(state, args[1] ?? "", [UNKNOWN])]);
   // A function may have been unset by now, so a known program of the same name is judged as well.
   const output = invoke(shell, argv, { ...streams, state, onlyIfKnown: called !== undefined });
-  if (!called) streams.printed.push(output);
-  return called;
+  if (called) return called;
+  streams.printed.push(output);
+  if (name !== "test" && name !== "[") return undefined;
+  return fileTest(shell, name === "[" ? args.slice(0, -1) : args, state, streams);
 }
 
 function callFunction(shell: Shell, name: string, args: string[], state: State, streams: Streams): Outcome | undefined {
@@ -116,8 +122,9 @@ export function redirect(shell: Shell, redirects: readonly Redirection[], state:
       input = shell.view.pipes.get(paths[0] ?? "") ?? unknownOutput;
     }
     if (!node.operator.includes(">")) continue;
-    command.write(paths, [">>", "&>>", "<>"].includes(node.operator) ? "edit" : "replace");
-    if (node.descriptor?.type !== "FileDescriptor" || node.descriptor.value === 1) printed = [];
+    const written: Output[] = [];
+    command.write(paths, [">>", "&>>", "<>"].includes(node.operator) ? "edit" : "replace", [concatenated(written)]);
+    if (node.descriptor?.type !== "FileDescriptor" || node.descriptor.value === 1) printed = written;
   }
   return { input, printed, isShown: outer.isShown && printed === outer.printed };
 }

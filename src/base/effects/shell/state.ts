@@ -16,6 +16,8 @@ export interface State {
   functions: ReadonlyMap<string, SyntaxNode>;
   /** Where `popd` goes back to. */
   pushed: string[];
+  /** A host path that is there now, and that a file test has found missing on the way to this point. */
+  missing?: string;
 }
 
 /** The ways that the shell may stand after a command, by whether it succeeded. */

@@ -1,8 +1,11 @@
 import { type AndOr, type For, forEachChild, type If, type Pipeline, parse, type SyntaxNode, type While } from "unbash";
 import type { Step } from "../effect.ts";
-import { isKnown, LIMITS, lines, type Output, UNKNOWN, Unparsed, words } from "../text.ts";
+import { glob } from "../glob.ts";
+import { concatenated, isKnown, LIMITS, lines, type Output, UNKNOWN, Unparsed, words } from "../text.ts";
 import type { View } from "../view.ts";
-import { concatenated, type Shell, type Streams } from "./shell.ts";
+import { bracketTest } from "./file-test.ts";
+import { startStep } from "./invoke.ts";
+import type { Shell, Streams } from "./shell.ts";
 import { redirect, simpleCommand } from "./simple.ts";
 import { assign, blur, define, either, type Outcome, type State, union } from "./state.ts";
 import { bounded, expandWord, type Scope } from "./words.ts";
@@ -50,6 +53,11 @@ export class Walker implements Shell {
         const printed: Output[] = [];
         this.walk(script, [state], { input, printed });
         return concatenated(printed);
+      },
+      glob: (pattern) => {
+        const matches = glob(this.view, state.cwd, pattern);
+        startStep(this, [], { state, input, label: pattern }).probe(this.view.searched.splice(0));
+        return matches;
       },
       scan: (node) =>
         forEachChild(node, (child) => void ("script" in child ? scope.substitute(child.script) : scope.scan(child))),
@@ -104,6 +112,8 @@ export class Walker implements Shell {
       case "Case":
         for (const part of [node.word, ...node.items.flatMap((item) => item.pattern)]) this.walk(part, states, streams);
         return merge([either(states), ...node.items.map((item) => this.walk(item.body, states, streams))]);
+      case "TestCommand":
+        return each((state) => bracketTest(this, node, state, streams));
       case "Select":
       case "ArithmeticFor":
         forEachChild(node, (child) => void (child === node.body || this.walk(child, states, streams)));

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { expand as expandBraces } from "brace-expansion";
 import { type ParsedScript, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
-import { escapeGlob, glob } from "../glob.ts";
+import { escapeGlob } from "../glob.ts";
 import { isKnown, LIMITS, type Output, UNKNOWN, Unparsed } from "../text.ts";
 import type { View } from "../view.ts";
 import { expandParameter } from "./parameters.ts";
@@ -15,6 +15,8 @@ export interface Scope {
   state: State;
   /** Follows a nested script, and gives what it prints. */
   substitute(script: ParsedScript | undefined): Output;
+  /** The paths that a pattern matches. */
+  glob(pattern: string): string[];
   /** Follows any scripts inside a node whose own value does not matter. */
   scan(node: SyntaxNode): void;
 }
@@ -39,7 +41,7 @@ export function expandWord(word: Word, scope: Scope): string[] {
     const text = joined(pieces);
     if (!pieces.some((piece) => piece.pattern)) return [text];
     const pattern = pieces.map((piece) => piece.pattern ?? escapeGlob(piece.text)).join("");
-    const matches = glob(scope.view, scope.state.cwd, pattern);
+    const matches = scope.glob(pattern);
     return matches.length > 0 ? matches : [text];
   });
 }
