@@ -1,5 +1,15 @@
 // The tool-call path, through real Pi.
-import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test, vi } from "vitest";
@@ -123,7 +133,14 @@ test("the file tools and bash see the same files, and a command can time out or 
   expect([cat, read.trim(), head]).toEqual(["from write\n", "from bash", "1\n"]);
   expect(timedOut).toMatch(/begun[\s\S]*timed out after 0.5 seconds/);
   expect(readFileSync(inProject(project, "src/price.js"), "utf8")).toBe(MENDED);
-  expect(globSync(join(project.agent, "belay-work/tmp/*/*"))).toEqual([]);
+
+  // A resumed session has its /tmp back, and one that nobody has used for a week goes.
+  const old = join(project.agent, "belay-work/tmp/old");
+  mkdirSync(old);
+  utimesSync(old, 0, 0);
+  project.model.script = [bash("cat /tmp/c.txt")];
+  await prompt(project, "--continue");
+  expect([project.model.seen("tool").at(-1), existsSync(old)]).toEqual(["from bash\n", false]);
 });
 
 test("after a reload Belay still guards, and still knows what this session made", async () => {

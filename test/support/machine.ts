@@ -56,6 +56,10 @@ export function createMachine() {
       git("commit", "--quiet", "--message", "Add files");
       return git("rev-parse", "HEAD");
     },
-    remove: () => rmSync(root, { recursive: true, force: true }),
+    remove() {
+      // Without root, a folder that a test left read-only cannot be emptied.
+      if (process.getuid() !== 0) execFileSync("chmod", ["-R", "u+rwX", root]);
+      rmSync(root, { recursive: true, force: true });
+    },
   };
 }

@@ -1,22 +1,26 @@
-import { existsSync, readdirSync } from "node:fs";
-import { hostname } from "node:os";
+import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { PlacesOptions } from "../../base/places/index.ts";
 import { removeTree, sha256, workFolder } from "../../base/system/index.ts";
 
-/** An attended session's folders: a package cache that stays with the project, and a /tmp that ends with the process. */
-export function attendedFolders(workspace: string): PlacesOptions {
+/** Long enough to resume a session, or to fetch what the model was told to put in /tmp. */
+const TEMPORARY_LIFETIME_MS = 7 * 24 * 3_600_000;
+
+/** An attended session's folders: a package cache that stays with the project, and a /tmp of its own. */
+export function attendedFolders(workspace: string, session = "none"): PlacesOptions {
   return {
     workspace,
     cache: join(workFolder(), "caches", sha256(workspace).slice(0, 16)),
-    temporary: join(workFolder(), "tmp", hostname(), String(process.pid)),
+    temporary: join(workFolder(), "tmp", session.replace(/[^\w-]/g, "_")),
   };
 }
 
-/** Removes this process's temporary folder, and those that killed processes left. */
-export async function removeTemporaryFolders({ temporary }: PlacesOptions): Promise<void> {
+/** Marks this session's temporary folder as used, and removes those that have not been for a week. */
+export async function sweepTemporaryFolders({ temporary }: PlacesOptions): Promise<void> {
   if (!existsSync(temporary)) return;
-  for (const pid of readdirSync(dirname(temporary))) {
-    if (Number(pid) === process.pid || !existsSync(`/proc/${pid}`)) await removeTree(join(dirname(temporary), pid));
+  utimesSync(temporary, new Date(), new Date());
+  for (const folder of readdirSync(dirname(temporary)).map((name) => join(dirname(temporary), name))) {
+    const used = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - used > TEMPORARY_LIFETIME_MS) await removeTree(folder);
   }
 }

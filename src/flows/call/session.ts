@@ -8,7 +8,7 @@ import { BelayError, workspaceOf } from "../../base/system/index.ts";
 import type { Guard } from "../../features/guard/index.ts";
 import type { Shell } from "../../features/sandbox/index.ts";
 import type { Checkpoints } from "../../features/undo/index.ts";
-import { attendedFolders, removeTemporaryFolders } from "./folders.ts";
+import { attendedFolders, sweepTemporaryFolders } from "./folders.ts";
 
 /** A command may be waiting at a dialog that nobody will answer now. */
 const COMMAND_GRACE_MS = 5000;
@@ -85,7 +85,7 @@ export class Session {
 
   get places(): Places {
     if (this.#places) return this.#places;
-    const folders = this.envelope?.places ?? attendedFolders(this.workspace);
+    const folders = this.envelope?.places ?? attendedFolders(this.workspace, this.#options.id);
     // Without the sandbox, a command's /tmp is the host's.
     const temporary = this.uses("sandbox") ? folders.temporary : "/tmp";
     this.#places = describePlaces({
@@ -180,7 +180,7 @@ export class Session {
       await (await this.#checkpoints)?.close();
       this.record("session.ended", { reason });
       await this.settle();
-      if (reason === "quit") await removeTemporaryFolders(attendedFolders(this.workspace));
+      await sweepTemporaryFolders(attendedFolders(this.workspace, this.#options.id));
     } finally {
       this.ledger.close();
     }
