@@ -84,8 +84,10 @@ function planAccess(places: Places, overrides: ReadonlyMap<string, Access>): Map
   // The home folder is covered and its entries are put back one by one, so a dot-entry made later stays out of sight.
   const entries = existsSync(home) && home !== "/" ? readdirSync(home).map((name) => join(home, name)) : [];
   for (const path of [...entries, ...areas.keys()]) plan.set(path, ACCESS[zoneOf(places, path)]);
-  if (home !== "/") plan.set(home, "hidden");
+  plan.set(home, "hidden");
   for (const [path, access] of overrides) plan.set(path, access);
+  // The root stays read-only, and a second mount of it would cover /dev and /proc.
+  plan.delete("/");
   return plan;
 }
 

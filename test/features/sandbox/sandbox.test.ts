@@ -95,6 +95,12 @@ describe("files", () => {
     expect(await state()).toBe(before);
   });
 
+  test.each(["/", "/no-such-home"])("works where the home folder is %s", async (home) => {
+    const machine = useMachine();
+    vi.stubEnv("HOME", home);
+    expect(await useShell(machine)("echo 1 > /dev/null && echo 2 > a && cat a")).toMatchObject({ stdout: "2\n" });
+  });
+
   test("git cannot be sent to another folder for its config", async () => {
     const machine = useMachine();
     machine.commit(SAMPLE);
