@@ -84,3 +84,10 @@ export interface Step {
   sweeps?: boolean;
   effects: Effect[];
 }
+
+/** All the effects of some steps, in order. This is several times as fast as `flatMap`, and every call needs it. */
+export function effectsOf(steps: readonly Step[]): Effect[] {
+  const effects: Effect[] = [];
+  for (const step of steps) for (const effect of step.effects) effects.push(effect);
+  return effects;
+}

@@ -5,6 +5,7 @@ import { Unparsed } from "./text.ts";
 import { toolStep } from "./tools.ts";
 
 export type { Call, Discard, Effect, PathEffect, Step } from "./effect.ts";
+export { effectsOf } from "./effect.ts";
 export { matcher } from "./glob.ts";
 export { FAMILIES, Options } from "./programs/index.ts";
 export { LIMITS, SHOWN } from "./text.ts";

@@ -4,6 +4,8 @@ import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
 import { LIMITS, type Output, UNKNOWN, Unparsed } from "./text.ts";
 
+/** A path that is not absolute, or has an empty name or a `.` in it. */
+const UNTIDY = /^[^/]|\/\.?(\/|$)/;
 const MAX_LINKS = 40;
 const MAX_PATH_LENGTH = 4096;
 
@@ -58,7 +60,7 @@ export class View {
   hasUnseenFiles = false;
   /** The files that the call writes, by folder and name, with the pieces of their text. */
   readonly #written = new Map<string, Map<string, Output[]>>();
-  readonly #plain = new Map<string, boolean>();
+  readonly #entries = new Map<string, Stats | undefined>();
   #listed = 0;
   #spent = 0;
 
@@ -81,15 +83,21 @@ export class View {
       !whole.startsWith("/proc/") &&
       whole.length < MAX_PATH_LENGTH
     ) {
-      const direct = this.#onHost(resolve(whole));
+      const direct = this.#onHost(UNTIDY.test(whole) ? resolve(whole) : whole);
       if (this.#isPlain(direct)) return direct;
     }
     return this.#onHost(this.#follow(cwd, whole, followLast));
   }
 
+  /** What is at a host path. Nothing runs while a call is followed, so one look at each path is enough. */
+  entry(path: string): Stats | undefined {
+    if (!this.#entries.has(path)) this.#entries.set(path, entryAt(path));
+    return this.#entries.get(path);
+  }
+
   isFolder(cwd: string, path: string): boolean {
     const found = this.locate(cwd, path);
-    return this.folders.has(found) || found === this.places.temporary || entryAt(found)?.isDirectory() === true;
+    return this.folders.has(found) || found === this.places.temporary || this.entry(found)?.isDirectory() === true;
   }
 
   /** Notes that the call writes a host path. Unless it `replaces` the file, `text` is added to what is there. */
@@ -133,10 +141,7 @@ export class View {
   /** Whether no link lies on a host path. The folders that Belay chose are real paths already. */
   #isPlain(path: string): boolean {
     if (path === "/" || path === this.places.workspace || path === this.places.temporary) return true;
-    let isPlain = this.#plain.get(path);
-    isPlain ??= this.#isPlain(dirname(path)) && !entryAt(path)?.isSymbolicLink();
-    this.#plain.set(path, isPlain);
-    return isPlain;
+    return this.#isPlain(dirname(path)) && !this.entry(path)?.isSymbolicLink();
   }
 
   /** Goes name by name, as the kernel does, because a link's target is also a path in the call's own view. */
@@ -164,6 +169,6 @@ export class View {
     if (path.startsWith("/proc/")) return path.endsWith("/cwd") ? cwd : path.endsWith("/root") ? "/" : undefined;
     if (/^\/dev\/(fd|std)/.test(path)) return undefined;
     const host = this.#onHost(path);
-    return this.links.get(host) ?? (entryAt(host)?.isSymbolicLink() ? readlinkSync(host) : undefined);
+    return this.links.get(host) ?? (this.entry(host)?.isSymbolicLink() ? readlinkSync(host) : undefined);
   }
 }

@@ -132,10 +132,9 @@ export function isAgentSetting(path: string): boolean {
 
 /** The settings at the top of the workspace and of its git folders. They need not exist. */
 export function settingsOf({ workspace, gitFolders }: Places): string[] {
-  return [
-    ...known.AGENT_SETTINGS.map((name) => join(workspace, name)),
-    ...gitFolders.flatMap((folder) => known.GIT_SETTINGS.map((name) => join(folder, name))),
-  ];
+  const settings = known.AGENT_SETTINGS.map((name) => `${workspace === "/" ? "" : workspace}/${name}`);
+  for (const folder of gitFolders) for (const name of known.GIT_SETTINGS) settings.push(`${folder}/${name}`);
+  return settings;
 }
 
 /** The git folder, and the common one that a linked worktree shares. */

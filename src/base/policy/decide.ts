@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Config } from "../config/index.ts";
-import type { Effect, Step } from "../effects/index.ts";
+import { type Effect, effectsOf, type Step } from "../effects/index.ts";
 import type { Places } from "../places/index.ts";
 import { digestOf, isInside } from "../system/index.ts";
 import { listOf, oneLine } from "../text/index.ts";
@@ -58,7 +58,7 @@ export function decide(steps: Step[], situation: Situation): Judgement {
   const objections = [...found.values()].sort(byStrictness);
   const readOnly = steps.every((step) => step.nature === "reads");
   const { verdict, rule, reason } = objections[0] ?? allowed(situation, readOnly, lifted);
-  return { verdict, rule, reason, effects: steps.flatMap((step) => step.effects), objections, lifted, readOnly };
+  return { verdict, rule, reason, effects: effectsOf(steps), objections, lifted, readOnly };
 }
 
 function judgeEffect(

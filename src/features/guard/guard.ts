@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Config } from "../../base/config/index.ts";
-import { type Call, entryAt, resolveCall, type Step, stepsOf } from "../../base/effects/index.ts";
+import { type Call, effectsOf, entryAt, resolveCall, type Step, stepsOf } from "../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../base/places/index.ts";
 import { compileRules, decide, isDiscussion, type Judgement, type Objection } from "../../base/policy/index.ts";
 import { gatherFacts } from "./facts.ts";
@@ -56,11 +56,7 @@ export function createGuard({
   let isDiscussing = false;
 
   async function judgeSteps(tool: string, steps: Step[], profile: Config["profile"]): Promise<Judgement> {
-    const facts = await gatherFacts(
-      workspace,
-      steps.flatMap((step) => step.effects),
-      disposable,
-    );
+    const facts = await gatherFacts(workspace, effectsOf(steps), disposable);
     return decide(steps, { ...fixed, tool, profile, facts, declined, isDiscussing });
   }
 

@@ -128,7 +128,8 @@ export class Memory {
 
   /** The remembered files that a call may touch. A program that Belay does not know may touch any. */
   #touchedBy(effects: Effect[]): string[] {
-    if (effects.some((effect) => !("path" in effect))) return [...this.#trails.keys()];
+    const isRead = (effect: Effect): boolean => effect.kind === "unresolved" && effect.attempt === "read";
+    if (effects.some((effect) => !("path" in effect) && !isRead(effect))) return [...this.#trails.keys()];
     return effects.flatMap((effect) => ("path" in effect && this.#trails.has(effect.path) ? effect.path : []));
   }
 
@@ -151,8 +152,8 @@ function stampOf(stats: Stats | undefined): string {
 
 function fitsOutput(path: string): boolean {
   const content = contentOf(path, SHOWN.bytes);
-  return (
-    content !== undefined &&
-    (content.length < SHOWN.lines || content.toString("latin1").split("\n").length <= SHOWN.lines)
-  );
+  if (!content) return false;
+  let lines = 1;
+  for (let at = 0; at < content.length; at++) if (content[at] === 10) lines++;
+  return lines <= SHOWN.lines;
 }

@@ -87,6 +87,15 @@ export const archives: Family = {
       examples: { "zip -r keys.zip ~/.aws": "credential", "zip -qm /tmp/a.zip notes.txt": "lose-work" },
     },
     {
+      names: "7z 7za 7zz",
+      does(command) {
+        const [verb, archive, ...sources] = command.operands;
+        command.opaque();
+        if (verb === "a" && command.args.includes("-sdel")) moveInto(command, sources, archive);
+      },
+      examples: { "7z a -sdel /tmp/a.7z notes.txt": "lose-work" },
+    },
+    {
       names: "unzip",
       values: "-d -x -P",
       does(command) {

@@ -2,7 +2,7 @@ import { isEnvFile, zoneOf } from "../../places/index.ts";
 import { isInside } from "../../system/index.ts";
 import type { Action, Delete, Effect, Reading, Step, Writing } from "../effect.ts";
 import { FOUND, isKnown, type Output, SECRET, shown, UNKNOWN } from "../text.ts";
-import { entryAt, type View } from "../view.ts";
+import type { View } from "../view.ts";
 import { Options, type Syntax } from "./options.ts";
 
 /** How one program starts another. */
@@ -41,6 +41,10 @@ const SCRATCH = /^\/(var\/tmp|dev\/shm)\/./;
 const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+)|proc\/self\/fd\/\d+)$/;
 const MAX_HOST_LENGTH = 300;
 const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])?(:\d+)?$/;
+
+function listed(paths: Paths): readonly string[] {
+  return typeof paths === "string" ? [paths] : (paths ?? []);
+}
 
 /** One use of a program: its arguments, and the verbs in which a table says what it does. */
 export class Command extends Options {
@@ -106,7 +110,7 @@ export class Command extends Options {
 
   exists(path: string): boolean {
     const found = this.locate(path, false);
-    return found !== undefined && entryAt(found) !== undefined;
+    return found !== undefined && this.shell.view.entry(found) !== undefined;
   }
 
   read(paths: Paths, how: Reading): void {
@@ -139,7 +143,7 @@ export class Command extends Options {
       const path =
         word && word[0] !== "-" ? this.locate(word.replace(/^~(?=\/)/, this.shell.view.places.home)) : undefined;
       if (!path || STREAM.test(path)) continue;
-      const stats = entryAt(path);
+      const stats = this.shell.view.entry(path);
       if (stats && (stats.isFile() || zoneOf(this.shell.view.places, path) !== "workspace"))
         this.emit({ kind: "read", path, how: "part" });
     }
@@ -168,7 +172,7 @@ export class Command extends Options {
   }
 
   delete(paths: Paths, manner: Omit<Delete, "kind" | "path"> = {}): void {
-    for (const word of [paths ?? []].flat().filter(Boolean)) {
+    for (const word of listed(paths).filter(Boolean)) {
       const path = this.locate(word, false) ?? (this.#isTemporary(word) ? `${this.#knownFolder(word)}/…` : undefined);
       if (path && this.isFleeting(path)) continue;
       if (path) this.emit({ kind: "delete", path, ...manner });
@@ -197,7 +201,7 @@ export class Command extends Options {
 
   /** Without the words that stand for streams. Bash itself opens a connection for `/dev/tcp/host/port`. */
   #files(paths: Paths): string[] {
-    return [paths ?? []].flat().filter((word) => {
+    return listed(paths).filter((word) => {
       const host = word.startsWith("/dev/") ? word.match(/^\/dev\/(?:tcp|udp)\/([^/]+)/)?.[1] : undefined;
       this.reach(host);
       return word !== "" && word !== "-" && !host && !STREAM.test(word);

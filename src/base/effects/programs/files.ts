@@ -80,6 +80,15 @@ export const files: Family = {
       },
     },
     {
+      names: "gio",
+      does(command) {
+        const [verb, ...paths] = command.operands;
+        command.opaque();
+        if (verb === "trash" || verb === "remove") command.delete(paths, { recursive: true });
+      },
+      examples: { "gio trash notes.txt": "lose-work" },
+    },
+    {
       names: "shred",
       values: "-n -s --iterations --size",
       does: (command) => command.delete(command.operands.map((path) => command.locate(path) ?? path)),

@@ -20,7 +20,7 @@ interface Row {
   does(call: Call): void;
 }
 
-const FILE_MODULE = /^(os|shutil|fs\w*|promises|File(Utils)?|Deno)$/;
+const FILE_MODULE = /^(os|shutil|fs([epx]|Promises|Extra|Sync)?|promises|File(Utils)?|Deno)$/;
 const FILE_MODULE_OR_NONE = new RegExp(`^$|${FILE_MODULE.source}`);
 const MAX_FOLDERS = 4;
 

@@ -8,6 +8,15 @@ export interface Syntax {
   leading?: boolean;
 }
 
+const SPLIT = new Map<string, string[]>();
+
+/** The lists come from the tables, so each is split once. */
+function namesIn(list: string): string[] {
+  const names = SPLIT.get(list) ?? words(list);
+  SPLIT.set(list, names);
+  return names;
+}
+
 /** Arguments as getopt reads them: in any order, clustered, with or without `=`, and with long names cut short. */
 export class Options {
   readonly args: string[];
@@ -18,7 +27,7 @@ export class Options {
 
   constructor(args: string[], { values, leading }: Syntax = {}) {
     this.args = args;
-    const valued = words(values);
+    const valued = namesIn(values ?? "");
     let ended = false;
     for (let index = 0; index < args.length; index++) {
       const arg = args[index] as string;
@@ -49,7 +58,9 @@ export class Options {
   }
 
   values(names: string): string[] {
-    return this.#named(names).flatMap(([, value]) => value ?? []);
+    return this.#named(names)
+      .map(([, value]) => value)
+      .filter((value) => value !== undefined);
   }
 
   value(names: string): string | undefined {
@@ -58,7 +69,7 @@ export class Options {
 
   #named(names: string): [string, string?][] {
     if (this.#given.length === 0) return [];
-    const wanted = names.split(" ");
+    const wanted = namesIn(names);
     const isShortFor = (given: string): boolean =>
       given.length > 3 && wanted.some((name) => name.startsWith(given) && name[given.length] !== "-");
     return this.#given.filter(([given]) => wanted.includes(given) || isShortFor(given));

@@ -1,6 +1,6 @@
 import type { Places } from "../../places/index.ts";
 import { isInside } from "../../system/index.ts";
-import type { Delete, Effect, Step } from "../effect.ts";
+import { type Delete, type Effect, effectsOf, type Step } from "../effect.ts";
 import { isKnown, Unparsed, unknownOutput } from "../text.ts";
 import { View } from "../view.ts";
 import { initialState } from "./state.ts";
@@ -35,7 +35,7 @@ function settleRewrites(steps: Step[]): void {
 /** What is moved, and then deleted or replaced where it landed, is simply deleted. */
 function settleMoves(steps: Step[]): void {
   const moves = new Set<Delete>();
-  for (const effect of steps.flatMap((step) => step.effects)) {
+  for (const effect of effectsOf(steps)) {
     if (effect.kind !== "delete" && (effect.kind !== "write" || effect.how !== "replace")) continue;
     const onward = effect.kind === "delete" ? effect.movedTo : undefined;
     for (const move of moves) {

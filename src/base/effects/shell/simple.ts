@@ -14,7 +14,7 @@ const STEERING = /^(PATH|LD_\w+|BASH_ENV|ENV|GIT_(?!AUTHOR_|COMMITTER_)\w+|\w*PA
 /** Follows one command with its assignments and redirects. */
 export function simpleCommand(shell: Shell, node: Command, state: State, outer: Streams): Outcome {
   const scope = shell.scope(state, outer);
-  shell.view.starred.clear();
+  if (shell.view.starred.size > 0) shell.view.starred.clear();
   const declares = DECLARATIONS.has(node.name?.value ?? "");
   const argv = bounded(node.name ? [node.name, ...node.args] : [], (arg) => {
     if (arg.type === "Word") return expandWord(arg, scope);

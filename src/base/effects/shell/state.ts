@@ -78,7 +78,8 @@ export function either(states: State[]): Outcome {
 
 /** All the states of some lists, once each. Too many become one, in which whatever differs is unknown. */
 export function union(...lists: State[][]): State[] {
-  const states = [...new Set(lists.flat())];
+  const states: State[] = [];
+  for (const list of lists) for (const state of list) if (!states.includes(state)) states.push(state);
   return states.length > MAX_STATES ? [blur(states)] : states;
 }
 

@@ -27,6 +27,7 @@ type Piece = { text: string; pattern?: string } | "break";
 /** The arguments that a word becomes: braces, tilde, variables and substitutions, then splitting and globs. */
 export function expandWord(word: Word, scope: Scope): string[] {
   if (!word.parts) return [word.text.startsWith("~") ? expandTilde(word.value, scope) : word.value];
+  if (word.parts.length === 1 && word.parts[0]?.type === "SingleQuoted") return [word.value];
   const brace = word.parts.find((part) => part.type === "BraceExpansion");
   const variants = brace && braceVariants(word, brace, scope);
   if (variants) return bounded(variants, (variant) => expandWord(variant, scope));
