@@ -52,6 +52,8 @@ export class View {
   readonly starred = new Map<string, string>();
   /** What can be read from each `<(…)`, by the path that stands for it. */
   readonly pipes = new Map<string, Output>();
+  /** The variables that the call may have set with `${name:=…}`. */
+  readonly defaulted = new Set<string>();
   /** What the call has switched on with `shopt`. */
   readonly options = new Set<string>();
   /** Whether the call has run `git stash`. */

@@ -38,7 +38,6 @@ const MAX_EXPRESSION = 500;
 export class Code {
   readonly text: string;
   readonly #strings: string[] = [];
-  readonly comment: Comment;
   /** The folders that it has entered so far, each from a position on. */
   readonly entered: { position: number; cwd: string }[] = [];
   readonly #command: Command;
@@ -46,7 +45,6 @@ export class Code {
   readonly #imports = new Map<string, { from?: string; name: string }>();
 
   constructor(command: Command, source: string, comment: Comment) {
-    this.comment = comment;
     this.#command = command;
     this.text = source.replace(TOKENS[comment], (token) => {
       if (token.startsWith(comment)) return "";

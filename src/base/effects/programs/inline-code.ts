@@ -5,7 +5,6 @@ import type { Command } from "./command.ts";
 // This is no parser. It finds plain calls on paths that are spelled out, and leaves the rest to the sandbox and undo.
 
 interface Call extends Site {
-  code: Code;
   /** The interpreter, in the folder that the code has entered. */
   command: Command;
   /** The paths that the code has opened so far. */
@@ -63,8 +62,6 @@ const ROWS: Row[] = [
   { names: "system popen execSync execFileSync spawnSync", does: run },
   { names: "run call check_call check_output Popen getoutput getstatusoutput", on: /^subprocess$/, does: run },
   { names: "exec execFile spawn", on: /^(child_process|childProcess|cp)$/, does: run },
-  // Python's own `exec` takes Python.
-  { names: "exec execFile spawn", on: /^$/, does: (call) => void (call.code.comment === "//" && run(call)) },
 ];
 
 const ROWS_BY_NAME = new Map<string, Row[]>([["chdir", []]]);
@@ -162,6 +159,6 @@ export function followCode(interpreter: Command, source: string, comment: Commen
     if (site.name === "chdir") folders = enter(code, folders, site);
     const row = ROWS_BY_NAME.get(site.name)?.find(({ on }) => on?.test(site.owner) ?? true);
     const values = (text: string | undefined): string[] => (text === undefined ? [] : code.values(text, site.position));
-    for (const command of folders) row?.does({ ...site, code, command, opened, values });
+    for (const command of folders) row?.does({ ...site, command, opened, values });
   }
 }

@@ -4,7 +4,7 @@ import { BUILTINS, DECLARATIONS } from "./builtins.ts";
 import { fileTest } from "./file-test.ts";
 import { invoke, startStep } from "./invoke.ts";
 import type { Shell, Streams } from "./shell.ts";
-import { assign, define, either, lookUp, type Outcome, type State } from "./state.ts";
+import { assign, define, either, lookUp, type Outcome, type State, union } from "./state.ts";
 import { toolNamedBy } from "./tool-variables.ts";
 import { bounded, expandText, expandWord, type Scope } from "./words.ts";
 
@@ -35,7 +35,7 @@ export function simpleCommand(shell: Shell, node: Command, state: State, outer: 
   const streams = redirect(shell, node.redirects, state, outer);
   if (declares) return either([argv.slice(1).reduce((next, arg) => declare(next, arg, exports), inner)]);
   if (argv.length === 0) return either([inner]);
-  const tool = toolNamedBy(node, argv, state);
+  const tool = toolNamedBy(node, argv, scope);
   if (tool?.ifUnset) dispatch(shell, tool.ifUnset, inner, streams);
   return dispatch(shell, tool?.argv ?? argv, inner, streams) ?? either([state]);
 }
@@ -50,7 +50,7 @@ function dispatch(shell: Shell, argv: string[], state: State, streams: Streams):
     const outcome = builtin(args, state, shell.view);
     const step = startStep(shell, [name, ...args], { state, input: streams.input });
     if (outcome.ok[0] && outcome.ok[0].cwd !== state.cwd) step.read(outcome.ok[0].cwd, "name");
-    return outcome;
+    return called ? { ok: union(called.ok, outcome.ok), failed: union(called.failed, outcome.failed) } : outcome;
   }
   if (name === "eval" && isKnown(args.join(""))) return shell.script(args.join(" "), state, streams);
   if (name === "alias") return either([args.reduce(defineAlias, state)]);

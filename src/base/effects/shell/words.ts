@@ -103,6 +103,8 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
       return valuePieces(name === "@" || name === "*" ? values : values.slice(0, 1), quoted, scope);
     }
     case "ParameterExpansion":
+      if (part.operation?.type === "Default" && part.operation.operator.endsWith("="))
+        scope.view.defaulted.add(part.parameter);
       return valuePieces(
         expandParameter(part, scope.state, (word) => expandText(word, scope)),
         quoted,
