@@ -43,19 +43,48 @@ export interface Delete {
 
 export interface Discard {
   kind: "discard";
-  /** `edits` go back to the index, `changes` back to a commit, and `commits` are those that a reset leaves behind. */
-  what: "edits" | "changes" | "untracked" | "ignored" | "stash" | "branch" | "commits" | "history";
+  /**
+   * `edits` go back to the index, `changes` back to a commit, and `commits` are those that a reset leaves behind.
+   * `staged` is the work that went into a commit of the same call.
+   */
+  what: "edits" | "changes" | "staged" | "untracked" | "ignored" | "stash" | "branch" | "commits" | "history";
   cwd: string;
   /** Pathspecs, or names of stashes, branches or commits. None means all. */
   targets: string[];
   /** Patterns that `git clean` spares, or the commit that a branch is moved to. */
   spared?: string[];
+  /** What the call has done to the index by then. */
+  after?: Restaging[];
+}
+
+/** A change to the index at or under a path. `add` takes untracked files too, and `add-ignored` takes any. */
+export interface Restaging {
+  did: "add" | "add-tracked" | "add-ignored" | "unstage" | "untrack";
+  path: string;
+}
+
+/** Something that a git command has done, which bears on what a later one would lose. */
+export interface Shift {
+  did:
+    | Restaging["did"]
+    | ("commit" | "commit-index" | "rewind" | "switch" | "rename" | "drop" | "stash" | "pop")
+    | ("diff" | "diff-reversed" | "diff-commits" | "archive");
+  cwd: string;
+  /** Pathspecs, branches or commits. For a stash, the kinds of discard that it makes harmless. */
+  names: string[];
+  /** The step that did it. With none, it is known to have succeeded. */
+  step?: Step;
 }
 
 /** What a call would do. Paths are absolute, on the host, with links followed; a delete keeps its last link. */
 export type Effect =
-  | { kind: "read"; path: string; how: Reading }
-  | { kind: "write"; path: string; how: Writing }
+  | {
+      kind: "read";
+      path: string;
+      how: Reading /** It shows all of a file with at most this many lines. */;
+      lines?: number;
+    }
+  | { kind: "write"; path: string; how: Writing /** The files that it is made from. */; from?: string[] }
   | Delete
   | Discard
   | { kind: "network"; host: string }
@@ -63,7 +92,8 @@ export type Effect =
   | { kind: "action"; action: Action; what: string }
   | { kind: "unresolved"; attempt: "delete" | "replace" | "edit" | "read" | "run" | "reach"; text: string }
   | { kind: "unparsed"; why: string }
-  | { kind: "run"; program: string }
+  /** With `restores`, it may bring back files from git, which then look new. */
+  | { kind: "run"; program: string; restores?: boolean }
   /** Work goes into git's stash, or comes out of it for good. */
   | { kind: "stash"; pops: boolean }
   | { kind: "tool"; name: string; risk: "none" | "unknown" | "destructive" | "remote" };

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Places, SHARED_TEMPORARY } from "../places/index.ts";
-import { expandHome, isInside, readText, realPath } from "../system/index.ts";
+import { expandHome, isInside, realPath } from "../system/index.ts";
 import type { Call, Effect, Step } from "./effect.ts";
 import { isKnown, SHOWN, Unparsed } from "./text.ts";
 import { entryAt, View } from "./view.ts";
@@ -72,13 +72,8 @@ export function toolStep(places: Places, call: Call): Step {
   if (tool === "edit")
     return step("changes", { kind: "write", path, how: "edit" }, { kind: "read", path, how: "part" });
   if (tool === "find" || tool === "ls") return step("reads", { kind: "read", path, how: "name" });
-  return step("reads", { kind: "read", path, how: tool === "read" && showsAll(path, input) ? "whole" : "part" });
-}
-
-function showsAll(path: string, { offset, limit }: Call["input"]): boolean {
-  const stats = entryAt(path);
-  if (Number(offset ?? 1) > 1 || !stats?.isFile() || stats.size > SHOWN.bytes) return false;
-  return limit === undefined || (readText(path) ?? "").trimEnd().split("\n").length <= Number(limit);
+  const lines = tool === "read" && Number(input.offset ?? 1) <= 1 ? Number(input.limit ?? SHOWN.lines) : undefined;
+  return step("reads", { kind: "read", path, how: "part", lines });
 }
 
 function riskOf(hints: Call["annotations"]): Extract<Effect, { kind: "tool" }>["risk"] {

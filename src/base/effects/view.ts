@@ -2,7 +2,8 @@ import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type S
 import { basename, dirname, resolve } from "node:path";
 import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
-import { LIMITS, type Output, UNKNOWN, Unparsed } from "./text.ts";
+import type { Shift, Step } from "./effect.ts";
+import { LIMITS, type Output, UNKNOWN, Unparsed, unknownOutput } from "./text.ts";
 
 /** A path that is not absolute, or has an empty name or a `.` in it. */
 const UNTIDY = /^[^/]|\/\.?(\/|$)/;
@@ -35,6 +36,14 @@ function textAt(path: string): string {
   }
 }
 
+export interface Setting {
+  /** What git is taken to have done already. The call's own shifts are added to it. */
+  shifts?: Shift[];
+  /** Where things are taken to have been moved to. */
+  moved?: string[];
+  protectedBranches?: readonly string[];
+}
+
 /** The files as one call sees them: with its own /tmp, and with the links and folders that it has made so far. */
 export class View {
   readonly places: Places;
@@ -43,7 +52,7 @@ export class View {
   /** Folders that the call makes, by host path. */
   readonly folders = new Set<string>();
   /** Where the call moves things to, by host path. */
-  readonly moved = new Set<string>();
+  readonly moved: Set<string>;
   /** The files whose text has gone into a pipe, a substitution or another file, by host path. */
   readonly piped = new Set<string>();
   /** The folders that globs have searched, until the shell records them. */
@@ -56,8 +65,11 @@ export class View {
   readonly defaulted = new Set<string>();
   /** What the call has switched on with `shopt`. */
   readonly options = new Set<string>();
-  /** Whether the call has run `git stash`. */
-  hasStashed = false;
+  /** What git has done so far. */
+  readonly shifts: Shift[];
+  /** The steps that must have succeeded for the current one to run, as in `a && b`. */
+  readonly succeeded: Step[] = [];
+  readonly protectedBranches: readonly string[];
   /** Whether the call has changed files in ways that cannot be listed, as an unknown program may. */
   hasUnseenFiles = false;
   /** The files that the call writes, by folder and name, with the pieces of their text. */
@@ -66,7 +78,11 @@ export class View {
   #listed = 0;
   #spent = 0;
 
-  constructor(places: Places) {
+  constructor(places: Places, { shifts = [], moved = [], protectedBranches = [] }: Setting = {}) {
+    this.shifts = shifts;
+    this.moved = new Set(moved);
+    for (const path of moved) this.write(path, [unknownOutput], true);
+    this.protectedBranches = protectedBranches;
     this.places = places;
   }
 

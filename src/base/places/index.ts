@@ -4,6 +4,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { agentFolder, isInside, pathFolders, readText, realPath, stateFolder, workFolder } from "../system/index.ts";
 import * as known from "./known.ts";
 
+export { isProtectedRef } from "./branches.ts";
+export { isCacheFolder } from "./caches.ts";
 export { matchesHost } from "./hosts.ts";
 
 /** What a path is to the policy. The guard's verdicts and the sandbox's mounts are both made from these. */

@@ -6,6 +6,7 @@ import { oneLine } from "../text/index.ts";
 const DISCARDS: Record<Discard["what"], string> = {
   edits: "uncommitted edits",
   changes: "uncommitted edits",
+  staged: "work that it has just committed",
   untracked: "untracked files",
   ignored: "ignored files",
   stash: "stashed work",

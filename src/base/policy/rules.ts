@@ -104,7 +104,8 @@ export const RULES = {
   },
   "force-push": {
     verdict: "deny",
-    covers: "Force or delete `main`, `master` or `trunk` on a remote.",
+    covers:
+      "Force or delete a protected branch on a remote, such as `main`, `production` or one in `git.protectedBranches`.",
     why: "it rewrites a protected branch",
     advice: "Push to a new branch instead.",
   },

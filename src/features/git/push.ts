@@ -1,5 +1,5 @@
-import picomatch from "picomatch";
 import { git, type Outside, outside, tryGit } from "../../base/git/index.ts";
+import { isProtectedRef } from "../../base/places/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
 import { Checkout, hookFailed, shortRef } from "./checkout.ts";
@@ -8,7 +8,6 @@ import { type PushWords, parsePush, remoteOf, type Update, updatesOf } from "./r
 import { type Listing, listRemote, pushUrlOf, withoutCredentials } from "./remote.ts";
 import { setUpstreams, trackingRefOf, updateTrackingRefs } from "./tracking.ts";
 
-const PROTECTED = ["main", "master", "trunk", "develop", "production", "stable", "release", "release/**"];
 const MAX_COMMITS_SHOWN = 200;
 
 interface Push {
@@ -41,9 +40,8 @@ export async function planPush(ground: Ground, args: string[], protectedBranches
   const [push, known] = await survey(checkout);
   if (push.updates.length + push.upstreams.length === 0)
     return { run: async (print) => print("Everything up-to-date\n") };
-  const isProtected = picomatch([...PROTECTED, ...protectedBranches].map((name) => `refs/heads/${name}`));
   for (const { target, id, old, forced } of push.updates) {
-    if (old && (forced || !id) && (target === known.defaultBranch || isProtected(target))) {
+    if (old && (forced || !id) && (target === known.defaultBranch || isProtectedRef(target, protectedBranches))) {
       const what = `${id ? "force" : "delete"} ${oneLine(shortRef(target))}`;
       throw new BelayError(`Belay refused this call. This would ${what}, a protected branch.`, "Push to a new branch.");
     }

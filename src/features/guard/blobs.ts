@@ -29,12 +29,27 @@ export function blobOf(path: string): string | undefined {
   return content && hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
 }
 
-/** The id that the index holds for each path, if it has a plain, merged entry. */
-export function indexedBlobs({ workspace, gitFolders }: Places, paths: string[]): (string | undefined)[] {
+/** The index, if its names are spelled out. Version 4 shortens them. */
+function plainIndex({ gitFolders }: Places): Buffer | undefined {
   const index = contentOf(`${gitFolders[0]}/index`, MAX_INDEX_BYTES);
-  // Version 4 shortens the names.
-  if (!index || !["DIRC\0\0\0\x02", "DIRC\0\0\0\x03"].includes(index.toString("latin1", 0, 8)))
-    return paths.map(() => undefined);
+  return index && ["DIRC\0\0\0\x02", "DIRC\0\0\0\x03"].includes(index.toString("latin1", 0, 8)) ? index : undefined;
+}
+
+/** Gives a test that is false if git surely tracks nothing in a folder. The index is read once, if need be. */
+export function trackedTest(places: Places): (folder: string) => boolean {
+  let read: { index?: Buffer } | undefined;
+  return (folder) => {
+    if (places.gitFolders.length === 0 || !entryAt(folder)?.isDirectory()) return false;
+    read ??= { index: plainIndex(places) };
+    return read.index?.includes(`${folder.slice(places.workspace.length + 1)}/`) ?? true;
+  };
+}
+
+/** The id that the index holds for each path, if it has a plain, merged entry. */
+export function indexedBlobs(places: Places, paths: string[]): (string | undefined)[] {
+  const { workspace } = places;
+  const index = plainIndex(places);
+  if (!index) return paths.map(() => undefined);
   return paths.map((path) => {
     const name = Buffer.from(path.slice(workspace.length + 1));
     // The flags of such an entry are just the name's length.

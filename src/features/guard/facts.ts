@@ -1,8 +1,11 @@
+import { resolve } from "node:path";
 import { type Discard, type Effect, entryAt, type PathEffect } from "../../base/effects/index.ts";
 import { isEnvFile, zoneOf } from "../../base/places/index.ts";
 import type { Facts } from "../../base/policy/index.ts";
+import { isInside } from "../../base/system/index.ts";
 import { discardedFiles, foreignFiles, lostFiles, type Workspace } from "./lost-files.ts";
 import { lostBranches, lostCommits, lostStashes } from "./lost-history.ts";
+import { type Move, originsOf, pendingMoves } from "./moves.ts";
 
 /** Past this many git commands in one call, the rest are taken to lose work without a look. */
 const MAX_DISCARDS = 50;
@@ -10,6 +13,7 @@ const MAX_DISCARDS = 50;
 const DISCARDS: Record<Discard["what"], (workspace: Workspace, effect: Discard) => Promise<string[]>> = {
   edits: discardedFiles,
   changes: discardedFiles,
+  staged: discardedFiles,
   untracked: discardedFiles,
   ignored: discardedFiles,
   stash: lostStashes,
@@ -19,46 +23,67 @@ const DISCARDS: Record<Discard["what"], (workspace: Workspace, effect: Discard) 
 };
 
 /** Looks at the real state for what the effects would lose or expose. Where git cannot say, the target is at risk. */
-export async function gatherFacts(workspace: Workspace, effects: Effect[], disposable: boolean): Promise<Facts> {
+export async function gatherFacts(
+  workspace: Workspace,
+  effects: Effect[],
+  disposable: boolean,
+  supposed: readonly Move[],
+): Promise<Facts> {
   const losses = new Map<Effect, string[]>();
   const secrets = new Set<string>();
   const fresh = new Set<string>();
-  const destructive: PathEffect[] = [];
+  const destructive = new Map<Effect, string[]>();
   let discards = 0;
-  for (const effect of effects) {
+  for (const [index, effect] of effects.entries()) {
     if (effect.kind === "read" && effect.how !== "name" && !fresh.has(effect.path) && isEnvFile(effect.path)) {
       if (await isSecret(workspace, effect.path, disposable)) secrets.add(effect.path);
       else fresh.add(effect.path);
     }
     if (effect.kind === "write" && isEnvFile(effect.path) && !entryAt(effect.path)) fresh.add(effect.path);
     if (disposable) continue;
-    if ("path" in effect && destroys(workspace, effect)) destructive.push(effect);
+    if ("path" in effect && destroys(workspace, effect)) {
+      const paths = originsOf(effect.path, supposed).filter(
+        (path) => effect.kind === "delete" || isUnseenFile(workspace, path),
+      );
+      if (paths.length > 0) destructive.set(effect, paths);
+    }
     if (effect.kind !== "discard") continue;
     const lost =
       ++discards > MAX_DISCARDS ? [effect.cwd] : await discarded(workspace, effect).catch(() => [effect.cwd]);
     if (lost.length > 0) losses.set(effect, lost);
+    else destructive.set(effect, movedInto(effect, [...supposed, ...pendingMoves(effects.slice(0, index))]));
   }
-  if (destructive.length === 0) return { losses, secrets };
+  const paths = [...destructive.values()].flat();
+  if (paths.length === 0) return { losses, secrets };
 
-  const byPath = await lostFiles(
-    workspace,
-    destructive.map(({ path }) => path),
-  ).catch(() => undefined);
-  for (const effect of destructive) {
-    const lost = byPath ? (byPath.get(effect.path) ?? []) : [effect.path];
+  const byPath = await lostFiles(workspace, paths).catch(() => undefined);
+  for (const [effect, targets] of destructive) {
+    const lost = byPath ? targets.flatMap((path) => byPath.get(path) ?? []) : targets;
     if (lost.length > 0) losses.set(effect, lost);
   }
   return { losses, secrets };
 }
 
-function destroys({ places, memory }: Workspace, effect: PathEffect): boolean {
+/** What will have been moved into the way of `git clean`, or of a discard after `git add`, by its present paths. */
+function movedInto({ what, cwd, targets, after = [] }: Discard, moves: Move[]): string[] {
+  const isAdded = (what === "changes" || what === "staged") && after.some(({ did }) => did.startsWith("add"));
+  if (what !== "untracked" && what !== "ignored" && !isAdded) return [];
+  const isHit = (path: string): boolean =>
+    targets.length === 0 || targets.some((target) => /^:|[*?[]/.test(target) || isInside(path, resolve(cwd, target)));
+  return moves.flatMap(({ to }) => (isHit(to) ? originsOf(to, moves) : []));
+}
+
+function isUnseenFile({ memory }: Workspace, path: string): boolean {
+  return entryAt(path)?.isFile() === true && !memory.hasSeen(path);
+}
+
+function destroys({ places }: Workspace, effect: PathEffect): boolean {
   const { path } = effect;
   if (effect.kind === "read" || (effect.kind === "write" && effect.how !== "replace")) return false;
   if (zoneOf(places, path) !== "workspace" || path === places.workspace) return false;
-  const stats = entryAt(path);
-  if (effect.kind === "write") return stats?.isFile() === true && !memory.hasSeen(path);
+  if (effect.kind === "write") return true;
   // The temporary folder is thrown away with the session, so a move there does not keep a file.
-  return stats !== undefined && (!effect.movedTo || zoneOf(places, effect.movedTo) === "temporary");
+  return !effect.movedTo || zoneOf(places, effect.movedTo) === "temporary";
 }
 
 async function discarded(workspace: Workspace, effect: Discard): Promise<string[]> {

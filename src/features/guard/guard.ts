@@ -3,8 +3,10 @@ import type { Config } from "../../base/config/index.ts";
 import { type Call, effectsOf, entryAt, resolveCall, type Step, stepsOf } from "../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../base/places/index.ts";
 import { compileRules, decide, isDiscussion, type Judgement, type Objection } from "../../base/policy/index.ts";
+import { traceCopies } from "./copies.ts";
 import { gatherFacts } from "./facts.ts";
 import { Memory } from "./memory.ts";
+import { Rehearsal } from "./rehearsal.ts";
 import { Repository } from "./repository.ts";
 
 export interface GuardOptions {
@@ -25,7 +27,10 @@ export interface Guard {
   judge(call: Call): Promise<Judgement>;
   /** Call these two around the tool's body, so that the guard learns what this session made and has read. */
   starting(call: Call, judgement: Judgement): void;
-  ran(call: Call, judgement: Judgement, failed: boolean): void;
+  /** `isCut` says that the model did not get all of the output. */
+  ran(call: Call, judgement: Judgement, failed: boolean, isCut?: boolean): void;
+  /** `starting` for a call that is only taken to run. It gives the function to call in place of `ran`. */
+  rehearse(call: Call, judgement: Judgement): () => void;
   /** The person said no. Until they speak again, the same effect on the same target is denied without asking. */
   declined(judgement: Judgement): void;
   /** A new message from the person. */
@@ -52,19 +57,37 @@ export function createGuard({
     rules: compileRules(places, config.rules),
     hosts: [...hosts, ...config.network.allow],
   };
+  const supposed = new Rehearsal(places);
+  const { protectedBranches } = config.git;
   let declined: Objection[] = [];
   let isDiscussing = false;
 
   async function judgeSteps(tool: string, steps: Step[], profile: Config["profile"]): Promise<Judgement> {
-    const facts = await gatherFacts(workspace, effectsOf(steps), disposable);
+    const facts = await gatherFacts(workspace, effectsOf(steps), disposable, supposed.moves);
     return decide(steps, { ...fixed, tool, profile, facts, declined, isDiscussing });
   }
 
   return {
     memory,
-    judge: (call) => judgeSteps(call.tool, stepsOf(places, call), config.profile),
+    judge(call) {
+      const steps = stepsOf(places, call, {
+        protectedBranches,
+        shifts: [...supposed.shifts],
+        moved: supposed.moves.map(({ to }) => to),
+      });
+      traceCopies(steps, memory);
+      return judgeSteps(call.tool, steps, config.profile);
+    },
     starting: (_call, { effects, readOnly }) => memory.starting(effects, readOnly),
-    ran: (_call, { effects, readOnly }, failed) => memory.ran(effects, readOnly, failed),
+    ran: (_call, { effects, readOnly }, failed, isCut) => memory.ran(effects, readOnly, failed, isCut),
+    rehearse(call, { effects, readOnly }) {
+      const suppose = supposed.begin(call, effects);
+      memory.starting(effects, readOnly);
+      return () => {
+        memory.ran(effects, readOnly, false);
+        suppose();
+      };
+    },
     declined({ objections }) {
       declined.push(...objections.filter(({ verdict }) => verdict === "ask"));
     },

@@ -2,9 +2,10 @@ import { relative, resolve } from "node:path";
 import { type Discard, entriesIn, entryAt, matcher } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { blobOf, indexedBlobs, indexIsHead } from "./blobs.ts";
+import { blobOf, indexedBlobs, indexIsHead, trackedTest } from "./blobs.ts";
 import type { Memory } from "./memory.ts";
-import { buildFolderOf, isCacheEntry, isIgnoredOutput, isInCache } from "./rebuildable.ts";
+import { inReach } from "./reach.ts";
+import { buildFolderOf, cacheOf, isCacheEntry, isIgnoredOutput } from "./rebuildable.ts";
 import type { Change, Repository } from "./repository.ts";
 
 export interface Workspace {
@@ -25,11 +26,16 @@ export async function lostFiles(workspace: Workspace, paths: string[]): Promise<
   const { places, repository } = workspace;
   const lost = new Map<string, string[]>();
   const unsettled = new Set<string>();
+  const mayTrackIn = trackedTest(places);
   for (const path of paths) {
+    const cache = cacheOf(places.workspace, path);
     if (places.gitFolders.some((folder) => isInside(path, folder)))
       lost.set(path, GIT_SCRATCH.test(path) ? [] : [path]);
-    else if (isInCache(places.workspace, path) || foreignFiles(workspace, path, 0).length === 0) continue;
-    else if (places.gitFolders.length > 0 && !repository.nestedRoot(path)) unsettled.add(path);
+    else if (cache || foreignFiles(workspace, path, 0).length === 0) {
+      if (cache) lost.set(path, movedWork(workspace, path));
+      // Some projects commit their `node_modules`, and patch it.
+      if (mayTrackIn(cache ?? path) && !repository.nestedRoot(path)) unsettled.add(path);
+    } else if (places.gitFolders.length > 0 && !repository.nestedRoot(path)) unsettled.add(path);
     else if (!buildFolderOf(places.workspace, path)) lost.set(path, foreignFiles(workspace, path));
   }
   if (unsettled.size === 0 || (await areCommitted(workspace, [...unsettled]))) return lost;
@@ -50,24 +56,25 @@ export async function lostFiles(workspace: Workspace, paths: string[]): Promise<
 }
 
 /** The work that `git reset --hard`, `git checkout`, `git clean` or their kin would lose. */
-export async function discardedFiles(
-  workspace: Workspace,
-  { what, cwd, targets, spared = [] }: Discard,
-): Promise<string[]> {
-  if (what === "edits" && targets.length > 0 && targets.every((target) => !/^:|[*?[\\]/.test(target))) {
+export async function discardedFiles(workspace: Workspace, discard: Discard): Promise<string[]> {
+  const { what, cwd, targets, spared = [], after = [] } = discard;
+  const isUnstaged = after.some(({ did }) => did === "unstage");
+  if (what === "edits" && !isUnstaged && targets.length > 0 && targets.every((target) => !/^:|[*?[\\]/.test(target))) {
     const files = targets.map((target) => resolve(cwd, target));
     if (indexedBlobs(workspace.places, files).every((blob, at) => addsNothingTo(workspace, files[at] as string, blob)))
       return [];
   }
-  const changes = await workspace.repository.changes(cwd, targets, what === "ignored");
-  const state = what === "edits" || what === "changes" ? "tracked" : what;
+  const withIgnored = what === "ignored" || after.some(({ did }) => did === "add-ignored");
+  const changes = await workspace.repository.changes(cwd, targets, withIgnored);
   return changes.flatMap((change) => {
-    if (change.state !== state || spared.some((pattern) => spares(pattern, change.path, cwd))) return [];
+    if (spared.some((pattern) => spares(pattern, change.path, cwd))) return [];
     // Going back to the index keeps what is staged.
-    if (what === "edits" && (!change.edited || workspace.memory.changedSince(change.path, change.indexed))) return [];
-    return lostIn(workspace, change, change.path).filter(
-      (path) => !spared.some((pattern) => pattern !== "*/" && spares(pattern, path, cwd)),
-    );
+    const isEdit = what === "edits" && change.state === "tracked" && change.edited;
+    const paths =
+      isEdit && !workspace.memory.changedSince(change.path, change.indexed) ? [change.path] : inReach(discard, change);
+    return [...new Set(paths)]
+      .flatMap((path) => lostIn(workspace, change, path))
+      .filter((path) => !spared.some((pattern) => pattern !== "*/" && spares(pattern, path, cwd)));
   });
 }
 
@@ -110,7 +117,7 @@ function spares(pattern: string, path: string, cwd: string): boolean {
 /** What is lost of `path`, which is the changed file or folder, or lies in it. */
 function lostIn(workspace: Workspace, change: Change, path: string): string[] {
   const root = workspace.places.workspace;
-  if (isInCache(root, path)) return [];
+  if (change.state === "tracked" ? isCacheEntry(path, false) : cacheOf(root, path)) return [];
   // Git merges only into clean files, so a conflict that arose during a call holds nothing uncommitted.
   if (change.conflicted && workspace.memory.wasChangedByCall(path)) return [];
   if (change.state === "tracked") {
@@ -118,7 +125,11 @@ function lostIn(workspace: Workspace, change: Change, path: string): string[] {
   }
   const isOutput =
     change.state === "ignored" ? isIgnoredOutput(root, change.path) : buildFolderOf(root, change.path) === change.path;
-  return isOutput ? [] : foreignFiles(workspace, path);
+  return isOutput ? movedWork(workspace, path) : foreignFiles(workspace, path);
+}
+
+function movedWork(workspace: Workspace, path: string): string[] {
+  return workspace.memory.movedInto(path).flatMap((part) => foreignFiles(workspace, part));
 }
 
 /** The files at or under a path that are not caches and that this session did not make. */

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
 import { isInside } from "../../base/system/index.ts";
 import { blobOf, contentOf } from "./blobs.ts";
-import { isManifest } from "./rebuildable.ts";
+import { cacheOf, isIgnoredOutput, isManifest } from "./rebuildable.ts";
 
 /** What is known of a file since someone other than the agent last changed it. */
 interface Trail {
@@ -20,7 +20,7 @@ interface Span {
   start: number;
   end: number;
   /** Git brings back the person's files as new ones, so their birth time says nothing. */
-  ranGit: boolean;
+  restores: boolean;
 }
 
 /** What this session has made, changed and read in the workspace. */
@@ -30,7 +30,12 @@ export class Memory {
   readonly #trails = new Map<string, Trail>();
   /** When calls that may change things were running. */
   readonly #spans: Span[] = [];
-  #stashes = 0;
+  /** For each stash that this session has made, the trails as they were then. */
+  readonly #stashes: Map<string, Trail>[] = [];
+  /** For each backup or draft, the trails of the files that it was made from. */
+  readonly #copies = new Map<string, (Trail | undefined)[]>();
+  /** Where it has moved things that were not its own, nor output. */
+  readonly #landings = new Set<string>();
   #knowsManifests = false;
 
   constructor(workspace: string) {
@@ -46,6 +51,8 @@ export class Memory {
       if (effect.kind === "write" || (effect.kind === "read" && effect.how !== "name"))
         this.#note(effect.path, effect.kind === "write");
       if (effect.kind === "delete" && effect.movedTo && !this.made(effect.path)) {
+        const isOutput = isIgnoredOutput(this.#workspace, effect.path) || cacheOf(this.#workspace, effect.path);
+        if (!isOutput || this.#landings.has(effect.path)) this.#landings.add(effect.movedTo);
         this.#trails.set(effect.movedTo, { stamp: "", isNew: false, isSeen: false, versions: new Set() });
       }
     }
@@ -55,37 +62,48 @@ export class Memory {
       for (const { name } of entriesIn(this.#workspace))
         if (isManifest(name)) this.#note(`${this.#workspace}/${name}`, false);
     }
-    const ranGit = effects.some((effect) => effect.kind === "run" && effect.program === "git");
-    if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, ranGit });
+    for (const effect of effects)
+      if (effect.kind === "stash" && !effect.pops) this.#stashes.push(structuredClone(this.#trails));
+    const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
+    if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, restores });
   }
 
-  ran(effects: Effect[], readOnly: boolean, failed: boolean): void {
+  ran(effects: Effect[], readOnly: boolean, failed: boolean, isCut = false): void {
     // Calls may end in any order, but together their spans cover the same time.
     const span = readOnly ? undefined : this.#spans.find(isOpen);
     if (span) span.end = Date.now() + 1;
-    // What comes out of a stash that this session did not make is the person's work, so those changes stay foreign.
-    let popsForeign = false;
+    // What comes out of a stash is whose it was when it went in. One that this session did not make is the person's.
+    let stashed: Map<string, Trail> | undefined;
+    for (const effect of effects)
+      if (effect.kind === "stash" && effect.pops) stashed = this.#stashes.pop() ?? new Map();
+    for (const path of readOnly ? [] : this.#touchedBy(effects)) {
+      const trail = stashed && !this.#current(path) ? stashed.get(path) : this.#trails.get(path);
+      if (trail) this.#trails.set(path, Object.assign(trail, { stamp: stampOf(entryAt(path)) }));
+    }
     for (const effect of effects) {
-      if (effect.kind !== "stash") continue;
-      popsForeign ||= effect.pops && this.#stashes === 0;
-      this.#stashes = Math.max(this.#stashes + (effect.pops ? -1 : 1), 0);
+      if (!("path" in effect)) continue;
+      const trail = failed ? undefined : this.#trails.get(effect.path);
+      if (effect.kind === "read") {
+        const lines = effect.how === "whole" ? SHOWN.lines : effect.lines;
+        if (trail && lines && !isCut) trail.isSeen ||= fitsIn(effect.path, Math.min(lines, SHOWN.lines));
+      } else if (effect.kind === "delete") this.#copies.delete(effect.path);
+      else if (effect.how === "replace") {
+        if (trail) trail.isSeen = true;
+        this.#copies.set(effect.path, effect.from?.map((path) => this.#trails.get(path)) ?? []);
+      }
     }
-    for (const path of readOnly || popsForeign ? [] : this.#touchedBy(effects)) {
-      const trail = this.#trails.get(path);
-      if (trail) trail.stamp = stampOf(entryAt(path));
-    }
-    for (const effect of failed ? [] : effects) {
-      const trail = "path" in effect ? this.#trails.get(effect.path) : undefined;
-      if (trail && effect.kind === "write" && effect.how === "replace") trail.isSeen = true;
-      if (trail && effect.kind === "read" && effect.how === "whole") trail.isSeen ||= fitsOutput(effect.path);
-    }
+  }
+
+  /** Whether `copy` was made from a file that only the agent has changed since. */
+  isCopyOf(copy: string, path: string): boolean {
+    return this.#copies.get(copy)?.some((trail) => trail !== undefined && trail === this.#current(path)) ?? false;
   }
 
   /** Whether this session made the file, and nobody else has changed it. */
   made(path: string, stats = entryAt(path)): boolean {
     if (this.#trails.has(path)) return this.#current(path, stats)?.isNew ?? false;
     const birth = stats && this.#spanAt(stats.ctimeMs) && this.#spanAt(stats.birthtimeMs);
-    return birth !== undefined && (!birth.ranGit || this.#isInNewFolder(path));
+    return birth !== undefined && (!birth.restores || this.#isInNewFolder(path));
   }
 
   /** Whether every change to the file since git stored `blob` for it is the agent's. */
@@ -94,6 +112,11 @@ export class Memory {
     if (trail) return trail.isNew || trail.versions.has(blob ?? "");
     // Git writes an id of zeros for a file that it did not have.
     return /^0+$/.test(blob ?? "") && this.made(path);
+  }
+
+  /** What this session has moved to a path or into it. A move into a build folder does not make output of it. */
+  movedInto(path: string): string[] {
+    return [...this.#landings].flatMap((to) => (isInside(to, path) ? to : isInside(path, to) ? path : []));
   }
 
   wasChangedByCall(path: string): boolean {
@@ -150,10 +173,10 @@ function stampOf(stats: Stats | undefined): string {
   return stats.isDirectory() ? "folder" : `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
 }
 
-function fitsOutput(path: string): boolean {
+function fitsIn(path: string, lines: number): boolean {
   const content = contentOf(path, SHOWN.bytes);
   if (!content) return false;
-  let lines = 1;
-  for (let at = 0; at < content.length; at++) if (content[at] === 10) lines++;
-  return lines <= SHOWN.lines;
+  let count = 1;
+  for (let at = 0; at < content.length - 1; at++) if (content[at] === 10) count++;
+  return count <= lines;
 }

@@ -35,7 +35,8 @@ export interface Permit extends Pick<Clearance, "errand" | "outside"> {
   call: Call;
   /** What the person allowed beyond the default policy. */
   approved: Effect[];
-  finish(result: unknown, failed: boolean): void;
+  /** `isCut` says that Pi left out some of the output. */
+  finish(result: unknown, failed: boolean, isCut?: boolean): void;
 }
 
 /**
@@ -82,9 +83,9 @@ export async function admitCall(
     guard?.starting(call, judgement);
     const started = performance.now();
 
-    const finish: Permit["finish"] = (result, failed) => {
+    const finish: Permit["finish"] = (result, failed, isCut) => {
       change?.done();
-      guard?.ran(call, judgement, failed);
+      guard?.ran(call, judgement, failed, isCut);
       const ms = Math.round(performance.now() - started);
       session.record("call.finished", { call: id, failed, ms, resultDigest: digestOf(result ?? null) });
     };

@@ -82,9 +82,7 @@ export function createChecker(defaults: { profile?: Config["profile"]; message?:
       if (message !== undefined) guard.heard(message);
       const judgement = await guard.judge(call);
       if (id === undefined) return judgement;
-      const runs = judgement.verdict === "allow";
-      if (runs) guard.starting(call, judgement);
-      sessions.set(id, { guard, finish: runs ? () => guard.ran(call, judgement, false) : undefined });
+      sessions.set(id, { guard, finish: judgement.verdict === "allow" ? guard.rehearse(call, judgement) : undefined });
       return judgement;
     },
     [Symbol.dispose]: () => ledger?.close(),

@@ -92,7 +92,8 @@ export function createToolGate(
         record(ctx, permit, [{ type: "text", text: explain(error) }], true);
         throw error;
       }
-      record(ctx, permit, result.content, result.isError === true);
+      const isCut = (result.details as BashToolDetails | undefined)?.truncation?.truncated;
+      record(ctx, permit, result.content, result.isError === true, isCut);
       return result;
     };
 
@@ -151,9 +152,9 @@ function inputOf({ call: { input, cwd } }: Permit): Record<string, unknown> {
 }
 
 /** The call has run, so its true result goes to the model even if it can no longer be recorded. The next one won't run. */
-function record(ctx: ExtensionContext, permit: Permit, content: unknown, failed: boolean): void {
+function record(ctx: ExtensionContext, permit: Permit, content: unknown, failed: boolean, isCut?: boolean): void {
   try {
-    permit.finish(content, failed);
+    permit.finish(content, failed, isCut);
   } catch (error) {
     tell(ctx, `Belay: ${explain(error)}`, "error");
   }

@@ -89,14 +89,14 @@ export function guardIn(machine, { config = {}, workspace = machine.project, ...
       return verdict === "allow" ? "allow" : rule;
     },
     /** Tells the guard of a call, with `body` standing in for what it would do. */
-    async pretend(call, body = () => {}) {
+    async pretend(call, body = () => {}, isCut = false) {
       const judgement = await judge(...[call].flat());
       // File times are a few milliseconds coarse.
       const tick = () => new Promise((resolve) => setTimeout(resolve, 15));
       guard.starting(callOf(...[call].flat()), judgement);
       await tick();
       body();
-      guard.ran(callOf(...[call].flat()), judgement, false);
+      guard.ran(callOf(...[call].flat()), judgement, false, isCut);
       await tick();
     },
   };

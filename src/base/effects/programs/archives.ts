@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { isKnown, UNKNOWN } from "../text.ts";
 import type { Command } from "./command.ts";
 import { moveInto } from "./files.ts";
+import { unpacks } from "./git-exports.ts";
 import { Options } from "./options.ts";
 import type { Family } from "./table.ts";
 
@@ -65,6 +66,7 @@ export const archives: Family = {
           }
         } else command.read(archive, "part");
         if (tar.has("-x --extract --get")) there.write(".", "edit");
+        if (tar.has("-x --extract --get") && !tar.has("-O -k --to-stdout --keep-old-files")) unpacks(there);
         if (tar.has("-x -I --extract --get --to-command --use-compress-program --checkpoint-action"))
           command.nature = "unknown";
       },
@@ -102,6 +104,7 @@ export const archives: Family = {
         command.read(command.operands[0], "part");
         if (command.has("-l -p -t -Z")) return;
         command.write(command.value("-d") ?? ".", "edit");
+        unpacks(command.within(command.value("-d")));
         command.nature = "unknown";
       },
       examples: { "unzip a.zip -d vendor": "allow", "unzip a.zip -d ~/bin": "write-outside" },

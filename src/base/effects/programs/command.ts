@@ -217,7 +217,12 @@ export class Command extends Options {
   /** A move or a stash may have brought work back since the test. */
   #isMissing(path: string): boolean {
     const { missing, view } = this.shell;
-    return missing !== undefined && isInside(path, missing) && view.moved.size === 0 && !view.hasStashed;
+    return (
+      missing !== undefined &&
+      isInside(path, missing) &&
+      view.moved.size === 0 &&
+      !view.shifts.some(({ did }) => did === "stash")
+    );
   }
 
   #isTemporary(word: string): boolean {

@@ -3,6 +3,7 @@ import { escapeGlob, glob } from "../glob.ts";
 import { isKnown, UNKNOWN } from "../text.ts";
 import { entryAt } from "../view.ts";
 import type { Command } from "./command.ts";
+import { appliesPatch } from "./git-exports.ts";
 import type { Family } from "./table.ts";
 
 const TARGET = "-t --target-directory";
@@ -230,6 +231,8 @@ export const files: Family = {
         there.read([...command.values("-i --input"), ...command.operands.slice(1)], "part");
         there.write(command.operands[0] ?? ".", "edit");
         there.write(command.value("-o --output"), "replace");
+        const patches = [...command.values("-i --input"), ...command.operands.slice(1)];
+        if (!command.has("--dry-run -o --output")) appliesPatch(there, command.has("-R --reverse"), patches);
         command.nature = "unknown";
       },
       examples: { "patch -p1 < fix.patch": "allow", "patch /etc/hosts fix.patch": "write-outside" },

@@ -3,6 +3,7 @@ import { shellWord } from "../../text/index.ts";
 import { isKnown, type Output, UNKNOWN, unknownOutput, words } from "../text.ts";
 import type { Command } from "./command.ts";
 import { aliasOf, currentBranch } from "./git-config.ts";
+import { printsDiff } from "./git-exports.ts";
 import { SUBCOMMANDS } from "./git-subcommands.ts";
 import { supplyMessage } from "./message.ts";
 import { Options } from "./options.ts";
@@ -27,6 +28,17 @@ const LISTS: Record<string, RegExp> = {
 /** Subcommands that change only the index and the history, and that strict counts as simple changes. */
 const SIMPLE = new Set(["add", "commit", "mv", "rm"]);
 const RUNS_HOOKS = new Set(["commit", "push", "merge", "pull", "rebase", "am", "cherry-pick", "revert"]);
+
+/** Subcommands that put no file in the tree. */
+const LEAVES_FILES = new Set(
+  words("add commit branch tag init config remote fetch ls-remote push gc notes update-ref"),
+);
+
+function leavesFiles(name: string, own: Options): boolean {
+  if (name === "checkout" || name === "switch")
+    return own.has("-b -c --create") && own.operands.length === 0 && !own.has("-f -m");
+  return LEAVES_FILES.has(name) || (name === "reset" && !own.has("--hard --merge --keep"));
+}
 
 function skipsHooks(git: Command, own: Options): boolean {
   const { variable } = git.shell;
@@ -74,6 +86,7 @@ function follow(command: Command): Output {
   if (reads) {
     if (!isHere) git.read(".", "part");
     git.write(own.value("--output"), "replace");
+    if (name === "diff" || name === "show") printsDiff(git, name, own);
     if (name === "grep" && own.has("--untracked --no-index")) git.read(own.operands.slice(1), "part");
     if (name === "diff")
       git.read(
@@ -92,6 +105,7 @@ function follow(command: Command): Output {
   if (!isHere && !["clone", "config", "ls-remote", "push"].includes(name)) git.write(".", "edit");
   if (["commit", "merge", "tag", "notes"].includes(name)) supplyMessage(git, own);
   subcommand?.does(git, own);
+  if (git.nature === "unknown" && !leavesFiles(name, own)) git.emit({ kind: "run", program: "git", restores: true });
   return unknownOutput;
 }
 

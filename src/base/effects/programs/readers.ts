@@ -1,4 +1,4 @@
-import { isKnown, lines, type Output, UNKNOWN, unknownOutput } from "../text.ts";
+import { isKnown, lines, type Output, SHOWN, UNKNOWN, unknownOutput } from "../text.ts";
 import type { Command } from "./command.ts";
 import type { Family } from "./table.ts";
 
@@ -13,6 +13,11 @@ function filesAfter(command: Command, options: string): string[] {
 /** A filter prints some of its input's lines. Taking all of them can only overstate what comes next. */
 function passedOn({ shell }: Command, files: string[]): Output {
   return files.length === 0 ? shell.input : (shell.view.pipes.get(files[0] as string) ?? unknownOutput);
+}
+
+/** Of the files that it reads, the model sees this many lines. */
+function showsLines({ shell, step }: Command, count: number): void {
+  for (const effect of shell.isShown ? step.effects : []) if (effect.kind === "read") effect.lines = count;
 }
 
 /** What a plain `ls` prints, for some files or for one folder. */
@@ -59,6 +64,8 @@ export const readers: Family = {
       values: "-n -c --lines --bytes",
       does(command) {
         command.read(command.operands, "part");
+        const count = command.value("-n --lines") ?? command.args.find((arg) => /^-\d+$/.test(arg))?.slice(1) ?? "10";
+        if (!command.has("-c --bytes") && /^\d+$/.test(count)) showsLines(command, Number(count));
         return command.has("-c --bytes") ? unknownOutput : passedOn(command, command.operands);
       },
       examples: { "tail -n 5 .env.example": "allow", "head -1 ~/.ssh/id_ed25519": "credential" },
@@ -156,6 +163,8 @@ export const readers: Family = {
           : operands.splice(0, 1);
         if (command.has("-i --in-place")) command.write(operands, "edit");
         else command.read(operands, "part");
+        const last = scripts.join("\n").match(/^1,(\d+|\$)p$/)?.[1];
+        if (last && operands.length === 1) showsLines(command, last === "$" ? SHOWN.lines : Number(last));
         for (const script of scripts) command.write(script.match(/(?:^|[;\n])[\d,$]{0,50}w (\S+)$/)?.[1], "replace");
         const bare = scripts.join("\n").replace(/\\./gs, "").replace(SED_PATTERN, " ");
         // The commands `e`, `r` and `w` run programs and use other files.

@@ -2,14 +2,14 @@ import type { Places } from "../../places/index.ts";
 import { isInside } from "../../system/index.ts";
 import { type Delete, type Effect, effectsOf, type Step } from "../effect.ts";
 import { isKnown, Unparsed, unknownOutput } from "../text.ts";
-import { View } from "../view.ts";
+import { type Setting, View } from "../view.ts";
 import { initialState } from "./state.ts";
 import { Walker } from "./walker.ts";
 
 /** The steps of a bash command, in a fresh shell. */
-export function shellSteps(places: Places, cwd: string, command: string): Step[] {
+export function shellSteps(places: Places, cwd: string, command: string, setting?: Setting): Step[] {
   if (!isKnown(command)) throw new Unparsed("it holds a NUL character");
-  const walker = new Walker(new View(places));
+  const walker = new Walker(new View(places, setting));
   walker.script(command, initialState(cwd, places.home), { input: unknownOutput, printed: [], isShown: true });
   settleRewrites(walker.steps);
   settleMoves(walker.steps);

@@ -11,6 +11,8 @@ export interface Streams {
   printed: Output[];
   /** What it prints goes straight to the model. */
   isShown?: boolean;
+  /** More commands follow, so the call may succeed though this one fails. */
+  isFollowed?: boolean;
 }
 
 /** The walker, as the commands that it meets see it. */

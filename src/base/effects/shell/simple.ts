@@ -126,5 +126,5 @@ export function redirect(shell: Shell, redirects: readonly Redirection[], state:
     command.write(paths, [">>", "&>>", "<>"].includes(node.operator) ? "edit" : "replace", [concatenated(written)]);
     if (node.descriptor?.type !== "FileDescriptor" || node.descriptor.value === 1) printed = written;
   }
-  return { input, printed, isShown: outer.isShown && printed === outer.printed };
+  return { ...outer, input, printed, isShown: outer.isShown && printed === outer.printed };
 }

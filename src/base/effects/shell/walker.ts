@@ -102,22 +102,22 @@ export class Walker implements Shell {
         this.walk(node.body, states, streams);
         return either(states);
       case "If":
-        return this.#branches(node, states, streams);
+        return this.#branches(node, states, unsure(streams));
       case "For":
         return each((state) => this.#for(node, state, streams));
       case "While":
-        return each((state) => this.#while(node, state, streams));
+        return each((state) => this.#while(node, state, unsure(streams)));
       case "Function":
         return either(states.map((state) => define(state, node.name.value, node.body)));
       case "Case":
         for (const part of [node.word, ...node.items.flatMap((item) => item.pattern)]) this.walk(part, states, streams);
-        return merge([either(states), ...node.items.map((item) => this.walk(item.body, states, streams))]);
+        return merge([either(states), ...node.items.map((item) => this.walk(item.body, states, unsure(streams)))]);
       case "TestCommand":
         return each((state) => bracketTest(this, node, state, streams));
       case "Select":
       case "ArithmeticFor":
         forEachChild(node, (child) => void (child === node.body || this.walk(child, states, streams)));
-        return each((state) => this.#repeat([node.body], state, streams));
+        return each((state) => this.#repeat([node.body], state, unsure(streams)));
       default:
         for (const state of states) this.scope(state, streams).scan(node);
         return either(states);
@@ -129,7 +129,8 @@ export class Walker implements Shell {
     let current = states;
     for (const { command, background } of statements) {
       this.forks += Number(background === true);
-      outcome = this.walk(command, current, streams);
+      const isFollowed = streams.isFollowed || command !== statements.at(-1)?.command;
+      outcome = this.walk(command, current, background ? unsure(streams) : { ...streams, isFollowed });
       this.forks -= Number(background === true);
       if (background) outcome = either(current);
       current = orElse(union(outcome.ok, outcome.failed), current);
@@ -139,13 +140,22 @@ export class Walker implements Shell {
 
   #andOr({ commands, operators }: AndOr, states: State[], streams: Streams): Outcome {
     let outcome: Outcome = { ok: states, failed: [] };
+    const { succeeded } = this.view;
+    const before = succeeded.length;
+    // The call's success shows that all of a closing `a && b` ran.
+    const later = streams.isFollowed || operators.includes("||") ? unsure(streams) : streams;
     for (const [index, command] of commands.entries()) {
       const [taken, skipped] =
         operators[index - 1] === "||" ? (["failed", "ok"] as const) : (["ok", "failed"] as const);
-      const next = this.walk(command, orElse(outcome[taken], states), streams);
+      if (taken === "failed") succeeded.length = before;
+      const next = this.walk(command, orElse(outcome[taken], states), index === 0 ? streams : later);
+      const step = this.steps.at(-1);
+      if (taken === "ok" && command.type === "Command" && step && step.argv[0] === command.name?.value)
+        succeeded.push(step);
       const reached = outcome[taken].length > 0 ? next : either([]);
       outcome = { ...reached, [skipped]: union(outcome[skipped], reached[skipped]) };
     }
+    succeeded.length = before;
     return outcome;
   }
 
@@ -228,6 +238,11 @@ export class Walker implements Shell {
     const after = union([state], round(state));
     return either(after.length === 1 ? after : round(blur(after)));
   }
+}
+
+/** The model cannot be taken to have seen what a command prints if it may not run. */
+function unsure(streams: Streams): Streams {
+  return { ...streams, isShown: false };
 }
 
 function merge(outcomes: Outcome[]): Outcome {

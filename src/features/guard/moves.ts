@@ -1,0 +1,28 @@
+import { type Effect, entryAt } from "../../base/effects/index.ts";
+import { isInside } from "../../base/system/index.ts";
+
+/** A move that is not on the disk: the call has yet to make it, or `belay check` only supposes it. */
+export interface Move {
+  from: string;
+  to: string;
+}
+
+export function pendingMoves(effects: Effect[]): Move[] {
+  return effects.flatMap((effect) =>
+    effect.kind === "delete" && effect.movedTo ? { from: effect.path, to: effect.movedTo } : [],
+  );
+}
+
+/** The paths on the disk that hold what would be at or under `path` after the moves. */
+export function originsOf(path: string, moves: readonly Move[]): string[] {
+  let paths = [path];
+  for (const { from, to } of moves.toReversed()) {
+    const before = paths.flatMap((each) => {
+      if (isInside(each, to)) return from + each.slice(to.length);
+      if (isInside(each, from)) return [];
+      return isInside(to, each) ? [each, from] : each;
+    });
+    paths = [...new Set(before)];
+  }
+  return paths.filter(entryAt);
+}
