@@ -48,7 +48,7 @@ export function createGuard({
   granted = () => false,
   disposable = false,
   hosts = [],
-  memory = new Memory(places.workspace),
+  memory = new Memory(places),
 }: GuardOptions): Guard {
   const workspace = { places, memory, repository: new Repository(places) };
   const fixed = {

@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { dirname } from "node:path";
 import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
+import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
 import { blobOf, contentOf } from "./blobs.ts";
 import { cacheOf, isIgnoredOutput, isManifest } from "./rebuildable.ts";
@@ -30,15 +31,17 @@ export class Memory {
   readonly #trails = new Map<string, Trail>();
   /** When calls that may change things were running. */
   readonly #spans: Span[] = [];
-  /** For each stash that this session has made, the trails as they were then. */
-  readonly #stashes: Map<string, Trail>[] = [];
+  readonly #stashLog: string;
+  /** For each stash that this session has made, the trails and the size of git's list of stashes before it. */
+  readonly #stashes: { trails: Map<string, Trail>; logSize: number }[] = [];
   /** For each backup or draft, the trails of the files that it was made from. */
   readonly #copies = new Map<string, (Trail | undefined)[]>();
   /** Where it has moved things that were not its own, nor output. */
   readonly #landings = new Set<string>();
   #knowsManifests = false;
 
-  constructor(workspace: string) {
+  constructor({ workspace, gitFolders }: Places) {
+    this.#stashLog = `${gitFolders.at(-1)}/logs/refs/stash`;
     this.#workspace = workspace;
   }
 
@@ -63,7 +66,8 @@ export class Memory {
         if (isManifest(name)) this.#note(`${this.#workspace}/${name}`, false);
     }
     for (const effect of effects)
-      if (effect.kind === "stash" && !effect.pops) this.#stashes.push(structuredClone(this.#trails));
+      if (effect.kind === "stash" && !effect.pops)
+        this.#stashes.push({ trails: structuredClone(this.#trails), logSize: this.#stashLogSize() });
     const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
     if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, restores });
   }
@@ -74,8 +78,12 @@ export class Memory {
     if (span) span.end = Date.now() + 1;
     // What comes out of a stash is whose it was when it went in. One that this session did not make is the person's.
     let stashed: Map<string, Trail> | undefined;
-    for (const effect of effects)
-      if (effect.kind === "stash" && effect.pops) stashed = this.#stashes.pop() ?? new Map();
+    for (const effect of effects) {
+      if (effect.kind !== "stash" || !effect.pops) continue;
+      const own = this.#stashes.pop();
+      // With nothing to save, `git stash` makes no entry, and then the pop takes an older one.
+      stashed = own && own.logSize <= this.#stashLogSize() ? own.trails : new Map();
+    }
     for (const path of readOnly ? [] : this.#touchedBy(effects)) {
       const trail = stashed && !this.#current(path) ? stashed.get(path) : this.#trails.get(path);
       if (trail) this.#trails.set(path, Object.assign(trail, { stamp: stampOf(entryAt(path)) }));
@@ -125,6 +133,10 @@ export class Memory {
 
   hasSeen(path: string): boolean {
     return this.#current(path)?.isSeen ?? false;
+  }
+
+  #stashLogSize(): number {
+    return entryAt(this.#stashLog)?.size ?? 0;
   }
 
   #spanAt(time: number): Span | undefined {

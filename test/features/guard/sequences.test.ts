@@ -145,6 +145,17 @@ describe("across calls", () => {
     expect(await guard.rule("git checkout src/app.js")).toBe("allow");
   });
 
+  test("a pop after a stash of nothing brings out the person's work", async () => {
+    const machine = useMachine();
+    machine.commit({ a: "before" });
+    writeFiles(machine.project, { a: "mine" });
+    machine.git("stash");
+    const guard = guardIn(machine);
+    await guard.pretend("cat a");
+    await guard.pretend("git stash; git stash pop", () => [machine.git("stash"), machine.git("stash", "pop")]);
+    expect(await guard.rule("git checkout a")).toBe("lose-work");
+  });
+
   test("a diff in /tmp that is applied backwards drops the edits that it names", async () => {
     const { machine, guard } = setUp();
     writeFiles(guard.places.temporary, { mine: machine.git("diff"), other: "+++ b/README.md\n" });
