@@ -133,7 +133,7 @@ test("forcing or deleting a protected branch is denied, and so is dropping work 
     ["git push --force origin feature:main", "protected branch"],
     ["git push origin +feature:live", "force live, a protected branch"],
     ["git push origin --delete live", "delete live, a protected branch"],
-    ["git push origin :refs/heads/team/a", "delete team/a, a protected branch"],
+    ["git push origin :refs/heads/team/a", "it rewrites a protected branch"],
     ["git push --force-with-lease origin HEAD:heads/develop", "force develop, a protected branch"],
     ["git push origin feature:ahead", "holds work that this push would drop"],
     ["git push --force-with-lease origin feature:ahead", "holds work that this push would drop"],
