@@ -13,6 +13,7 @@ import {
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { describe, expect, test, vi } from "vitest";
+import { findProgram } from "../../src/base/system/index.ts";
 import { useProject } from "../support/attempts.ts";
 import { BUGGY, bash, CHECKOUT, call, fail, MENDED, say, together, write, writeFiles } from "../support/index.ts";
 import { usePi } from "../support/rpc.ts";
@@ -156,6 +157,14 @@ test("after a reload Belay still guards, and still knows what this session made"
     { text: expect.stringContaining("Belay refused") },
   ]);
   expect(await log(project, "--type", "session.started")).toHaveLength(2);
+});
+
+test.skipIf(!findProgram("rg"))("a search returns no line of a credential file", async () => {
+  const project = await useProject([call("grep", { pattern: "floor", context: 1 })]);
+  writeFiles(project.project, { ".env": "A=made-up\nKEY=floor-made-up\n" });
+  await prompt(project, "--tools", "grep");
+  expect(project.model.seen("tool")[0]).toContain("src/price.js");
+  expect(readFileSync(globSync(join(project.agent, "sessions/*/*.jsonl"))[0], "utf8")).not.toContain("made-up");
 });
 
 describe("fails closed", () => {

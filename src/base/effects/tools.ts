@@ -61,7 +61,7 @@ export function toolStep(places: Places, call: Call): Step {
   const step = (nature: Step["nature"], ...effects: Effect[]): Step => ({ argv: [], launchers: [], nature, effects });
   const { tool, annotations } = call;
   if (!FILE_TOOLS.has(tool)) {
-    const risk = HARMLESS_TOOLS.has(tool) ? "none" : riskOf(annotations);
+    const risk = HARMLESS_TOOLS.has(tool) ? "none" : riskOf(tool, annotations);
     return step(risk === "none" ? "reads" : "unknown", { kind: "tool", name: tool, risk });
   }
   if (writtenPath(call) === undefined) throw new Unparsed("its path is missing or not valid");
@@ -76,8 +76,10 @@ export function toolStep(places: Places, call: Call): Step {
   return step("reads", { kind: "read", path, how: "part", lines });
 }
 
-function riskOf(hints: Call["annotations"]): Extract<Effect, { kind: "tool" }>["risk"] {
+/** By MCP's rules, a server's tool that gives no hints may be destructive and may reach the world. */
+function riskOf(tool: string, hints: Call["annotations"]): Extract<Effect, { kind: "tool" }>["risk"] {
   if (hints?.readOnlyHint) return "none";
-  if (hints?.destructiveHint) return "destructive";
-  return hints?.openWorldHint ? "remote" : "unknown";
+  const isMcp = tool.startsWith("mcp__");
+  if (hints?.destructiveHint ?? isMcp) return "destructive";
+  return (hints?.openWorldHint ?? isMcp) ? "remote" : "unknown";
 }

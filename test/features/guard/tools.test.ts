@@ -38,6 +38,9 @@ test.each([
   ["codemode", undefined, "allow", true],
   ["mcp__db__drop", { destructiveHint: true }, "ask", false],
   ["mcp__mail__send", { destructiveHint: false, openWorldHint: true }, "ask", false],
+  ["mcp__shop__close", undefined, "ask", false],
+  ["mcp__shop__close", { destructiveHint: false }, "ask", false],
+  ["mcp__shop__note", { destructiveHint: false, openWorldHint: false }, "allow", false],
   ["powershell", undefined, "ask", false],
 ])("the tool %s with %j: %s", async (tool, annotations, verdict, readOnly) => {
   expect(await guardIn(shared).judgeCall({ tool, input: {}, cwd: shared.project, annotations })).toMatchObject({
