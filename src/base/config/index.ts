@@ -24,8 +24,11 @@ export function loadConfig(...projects: string[]): Config {
     const file = join(project, PROJECT_CONFIG);
     return parseProjectConfig(file, readSettings(file));
   });
+  const lowest = (name: keyof Config["limits"]): number | undefined =>
+    [user, ...tighter].flatMap(({ limits }) => limits[name] ?? []).sort((a, b) => a - b)[0];
   return {
     ...user,
+    limits: { maxTurns: lowest("maxTurns"), maxTime: lowest("maxTime"), maxSilence: lowest("maxSilence") },
     profile: tighter.some((project) => project.profile === "strict") ? "strict" : user.profile,
     rules: [...user.rules, ...tighter.flatMap((project) => project.rules)],
   };

@@ -9,10 +9,20 @@ const host = v.pipe(
 
 const feature = (description: string) => described(description, v.optional(v.boolean(), true));
 
+const limits = v.optional(
+  section({
+    maxTurns: described("The most model replies to one message, in any session.", v.optional(turns)),
+    maxTime: described("The longest that the agent may work on one message.", v.optional(duration)),
+    maxSilence: described("The longest that it may show no sign of life.", v.optional(duration)),
+  }),
+  {},
+);
+
 export const userSchema = section({
   $schema: v.optional(v.string()),
   profile: described("The policy's profile.", v.optional(v.picklist(["default", "strict"]), "default")),
   rules: described("Your own rules. The strictest one that matches wins.", v.optional(v.array(userRule), [])),
+  limits,
   features: v.optional(
     section({
       guard: feature("Judge tool calls in attended sessions. Workers are always guarded."),
@@ -60,6 +70,7 @@ export const projectSchema = section({
   setup: described("Commands that prepare a fresh checkout. They run contained.", v.optional(texts)),
   check: described("Commands that must pass for work to be verified. They run contained.", v.optional(texts)),
   profile: described("A project can only tighten the profile.", v.optional(v.picklist(["strict"]))),
+  limits,
   rules: described("Rules that tighten the policy.", v.optional(v.array(projectRule), [])),
 });
 

@@ -33,6 +33,7 @@ export interface Envelope {
 /** Every type of event, with its payload. docs/formats.md describes the streams that hold them. */
 export interface Events {
   "session.started": { cwd: string; mode: string; file: string | null; attempt: string | null };
+  "limit.reached": { reason: string };
   "session.ended": { reason: string };
   /** Lines of Pi's session file from `line` on, as id and digest. `end` is the byte offset after the last. */
   "entries.cited": { file: string; line: number; end: number; entries: [id: string, digest: string][] };

@@ -164,6 +164,7 @@ export class Worker {
   /** Pi settles, and would exit with 0, after a failed request too. Only the last message tells. */
   #settled(): Stop {
     const { stopReason, errorMessage } = this.#last ?? {};
+    if (this.#notice?.startsWith("Belay stopped")) return { cause: "limit", reason: this.#notice };
     if (stopReason === "error" && !this.#notice?.startsWith("Belay"))
       return { cause: "error", reason: `The provider failed: ${errorMessage}` };
     if (stopReason === "error" || stopReason === "aborted" || !stopReason) {

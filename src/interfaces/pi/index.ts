@@ -5,6 +5,7 @@ import { Session } from "../../flows/call/index.ts";
 import { registerCommands } from "./commands.ts";
 import { createDialogs } from "./dialog.ts";
 import { type Host, tell } from "./host.ts";
+import { enforceLimits } from "./limits.ts";
 import { createToolGate } from "./tools.ts";
 
 /** On Pi's event bus, the copy of Belay that runs the session answers here. */
@@ -116,6 +117,15 @@ export function activate(pi: ExtensionAPI, host: Host): void {
     recordReply(ctx, aborted ? "aborted" : "error", undefined, errorMessage),
   );
   pi.on("session_tree", ({ summaryEntry }, ctx) => summaryEntry && recordReply(ctx, "stop", summaryEntry.usage));
+
+  enforceLimits(
+    pi,
+    () => session?.config.limits,
+    (ctx, reason) => {
+      tell(ctx, `Belay stopped the agent: ${reason}.`, "error");
+      return observe(ctx, (session) => session.record("limit.reached", { reason }));
+    },
+  );
 
   pi.on("tool_call", (event, ctx) => (isFirstCopy() ? gate.before(event, ctx) : undefined));
   pi.on("tool_execution_end", (event, ctx) => observe(ctx, () => gate.after(event, ctx)));
