@@ -48,7 +48,9 @@ export function planSteps(situation: Situation): Step[] {
   const steps: Step[] = [];
   for (const { item, before: target, after, doubt: earlier } of netChanges(spans)) {
     const current = valueAt(now, item);
-    if (isSame(current, target) || (item.kind === "spare" && current !== null)) continue;
+    // Only a spare's removal is recorded, so one that these calls also made would seem to have been lost.
+    const isNeedless = item.kind === "spare" && (current !== null || spans[0]?.before.at(item.path) === null);
+    if (isSame(current, target) || isNeedless) continue;
     let doubt = isSame(current, after) ? earlier : "edited";
     if (shared.has(item.path)) doubt ??= "shared";
     // Bringing back what is gone overwrites nothing, so only a known later edit is worth a question.

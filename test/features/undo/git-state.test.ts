@@ -188,3 +188,12 @@ test("a pack past the size limit still outlives its deletion", async () => {
   await session.undo();
   expect([project.gitState(), project.notices]).toEqual([before, []]);
 });
+
+test("a worktree that the agent made and removed does not come back", async () => {
+  const project = useProject({ "a.txt": "a" });
+  const session = project.start();
+  await session.call("git worktree add -q --detach ../other");
+  await session.call("git worktree remove ../other; touch b.txt");
+  await session.undo();
+  expect(project.sh("git worktree list | wc -l; ls")).toBe("1\na.txt");
+});
