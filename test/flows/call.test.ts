@@ -167,6 +167,18 @@ test.skipIf(!findProgram("rg"))("a search returns no line of a credential file",
   expect(readFileSync(globSync(join(project.agent, "sessions/*/*.jsonl"))[0], "utf8")).not.toContain("made-up");
 });
 
+test("an .env file that the agent wrote stays its own until the person puts something in it", async () => {
+  const project = await useProject([bash("echo A=1 > .env"), bash("echo B=2 >> .env"), bash("sh show.sh")], {
+    "show.sh": "cat .env",
+  });
+  project.model.script.push(() => {
+    writeFiles(project.project, { ".env": "KEY=made-up" });
+    return bash("sh show.sh");
+  });
+  await prompt(project);
+  expect(project.model.seen("tool").slice(2)).toEqual(["A=1\nB=2\n", "(no output)"]);
+});
+
 describe("fails closed", () => {
   test("when the ledger stops taking writes, the call does not run", async () => {
     const project = await useProject([]);

@@ -106,6 +106,6 @@ async function isSecret(
   const zone = zoneOf(places, path);
   if (zone === "temporary" || entryAt(path)?.isDirectory()) return false;
   if (zone !== "workspace") return true;
-  if (disposable || memory.made(path)) return false;
+  if (disposable || memory.wrote(path)) return false;
   return places.gitFolders.length === 0 || !(await repository.ask("ls-tree", "HEAD", "--", `:(literal)${path}`));
 }

@@ -131,6 +131,11 @@ export class Memory {
     return this.#spanAt(entryAt(path)?.ctimeMs ?? 0) !== undefined;
   }
 
+  /** Like `made`, but never by birth time alone: the person may have saved the file while a command ran. */
+  wrote(path: string): boolean {
+    return this.#current(path)?.isNew ?? false;
+  }
+
   hasSeen(path: string): boolean {
     return this.#current(path)?.isSeen ?? false;
   }

@@ -4,8 +4,8 @@ import { type Places, SHARED_TEMPORARY, type Zone, zoneOf } from "../../base/pla
 import { isInside, sha256, workFolder, writeDurably } from "../../base/system/index.ts";
 import { publicNpmSettings } from "./registries.ts";
 
-/** A `placeholder` is an empty folder that is there only so that it cannot be made. */
-export type Access = "hidden" | "read" | "write" | "placeholder";
+/** A `placeholder` is an empty folder that is there only so that it cannot be made. `content` covers a file. */
+export type Access = "hidden" | "read" | "write" | "placeholder" | { content: string };
 
 const ACCESS: Record<Zone, Access> = {
   workspace: "write",
@@ -59,7 +59,8 @@ export function mountOptions(places: Places, overrides: ReadonlyMap<string, Acce
     }
     mounted.set(path, access);
     // With this file in it, `git clean` and `git stash -u` leave the folder alone instead of failing on it.
-    if (access === "placeholder")
+    if (typeof access === "object") options.push("--ro-bind", standIn(access.content), path);
+    else if (access === "placeholder")
       options.push("--tmpfs", path, "--ro-bind", standIn("*\n"), join(path, ".gitignore"), "--remount-ro", path);
     else if (access !== "hidden") options.push(access === "write" ? "--bind" : "--ro-bind", path, path);
     else if (!statSync(path).isDirectory()) options.push("--ro-bind", standIn(""), path);

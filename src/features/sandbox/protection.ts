@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { gitList } from "../../base/git/index.ts";
-import { isEnvFile, type Places, settingsOf, zoneOf } from "../../base/places/index.ts";
+import { type Places, settingsOf, zoneOf } from "../../base/places/index.ts";
 import { errorCode } from "../../base/system/index.ts";
+import { coverEnvFiles } from "./env-files.ts";
 import type { Access } from "./mounts.ts";
 
 /** What must hold inside a workspace where an agent's commands run. */
 export interface Protection {
-  /** Called before each command. */
-  overrides(): Promise<[string, Access][]>;
+  /** Called before each command. `isOpen` tells the `.env` files that it may use. */
+  overrides(isOpen: (path: string) => boolean): Promise<[string, Access][]>;
   /** Called after each command. Undoes what no mount could prevent. */
   repair(): void;
   release(): void;
@@ -22,10 +22,10 @@ export function protectWorkspace(places: Places, { attended }: { attended: boole
   // This file would send git to another folder for its config and hooks, and a missing file cannot be mounted over.
   const redirects = gitFolders.map((folder) => join(folder, "commondir")).filter((file) => !existsSync(file));
   const made = new Set<string>();
-  let envFiles: Promise<EnvFiles> | undefined;
+  const envFileCovers = coverEnvFiles(places);
 
   return {
-    async overrides() {
+    async overrides(isOpen) {
       // Only what exists can be mounted read-only.
       for (const folder of [
         ...(attended ? [piFolder] : []),
@@ -38,17 +38,10 @@ export function protectWorkspace(places: Places, { attended }: { attended: boole
         ...(gitFolders.includes(gitEntry) || !gitFolders.length ? [] : [gitEntry]),
       ];
       const readOnly = settings.filter((path) => zoneOf(places, path) === "workspace");
-      if (!attended) return readOnly.map((path) => [path, "read"]);
-      envFiles ??= findEnvFiles(places);
-      const { tracked, untracked } = await envFiles;
-      const atTop = readdirSync(workspace).map((name) => join(workspace, name));
-      const secret = [...untracked, ...atTop].filter((path) => isEnvFile(path) && !tracked.includes(path));
-      return [
-        ...readOnly.map((path): [string, Access] => [path, "read"]),
-        ...(isEmptyFolder(piFolder) ? [[piFolder, "placeholder"] satisfies [string, Access]] : []),
-        // A Python environment may be called .env too.
-        ...secret.filter((path) => !existsSync(`${path}/`)).map((path): [string, Access] => [path, "hidden"]),
-      ];
+      const mounts = readOnly.map((path): [string, Access] => [path, "read"]);
+      if (!attended) return mounts;
+      if (isEmptyFolder(piFolder)) mounts.push([piFolder, "placeholder"]);
+      return [...mounts, ...(await envFileCovers(isOpen))];
     },
     repair() {
       for (const file of redirects) rmSync(file, { force: true, recursive: true });
@@ -74,18 +67,4 @@ function makeFolder(folder: string): boolean {
     if (["EEXIST", "EACCES", "EROFS"].includes(errorCode(error) ?? "")) return false;
     throw error;
   }
-}
-
-interface EnvFiles {
-  tracked: string[];
-  untracked: string[];
-}
-
-async function findEnvFiles({ workspace, gitFolders }: Places): Promise<EnvFiles> {
-  if (gitFolders.length === 0) return { tracked: [], untracked: [] };
-  const skipped = ["node_modules", ".venv", "target"].map((folder) => `--exclude=${folder}/`);
-  const lines = await gitList(workspace, ["ls-files", "-zt", "--cached", "--others", ...skipped, ":(glob)**/.env*"]);
-  const paths = (untracked: boolean): string[] =>
-    lines.filter((line) => line.startsWith("?") === untracked).map((line) => join(workspace, line.slice(2)));
-  return { tracked: paths(false), untracked: paths(true) };
 }

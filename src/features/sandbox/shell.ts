@@ -23,7 +23,14 @@ export interface Shell {
   close(): Promise<void>;
 }
 
-export function createShell(places: Places, options: { hosts: readonly string[]; attended: boolean }): Shell {
+interface ShellOptions {
+  hosts: readonly string[];
+  attended: boolean;
+  /** Whether the agent wrote this file itself, so that it holds no secret of the person's. */
+  isOwn?(path: string): boolean;
+}
+
+export function createShell(places: Places, options: ShellOptions): Shell {
   const protection = protectWorkspace(places, options);
   const revealed: [string, Access][] = [];
   let opening: Promise<Network> | undefined;
@@ -44,7 +51,9 @@ export function createShell(places: Places, options: { hosts: readonly string[];
         opening = undefined;
         throw error;
       });
-      const [network, protections] = await Promise.all([opening, protection.overrides()]);
+      const isOpen = (path: string): boolean =>
+        options.isOwn?.(path) || approved.some((effect) => "path" in effect && effect.path === path);
+      const [network, protections] = await Promise.all([opening, protection.overrides(isOpen)]);
       const overrides = [...revealed, ...protections, ...approved.flatMap((effect) => openingsFor(places, effect))];
       const withdraw = network.permit(approved.flatMap((effect) => (effect.kind === "network" ? [effect.host] : [])));
       try {
@@ -79,7 +88,9 @@ export function createShell(places: Places, options: { hosts: readonly string[];
 function openingsFor(places: Places, effect: Effect): [string, Access][] {
   if (effect.kind !== "read" && effect.kind !== "write" && effect.kind !== "delete") return [];
   const zone = zoneOf(places, effect.path);
-  if (zone === "workspace") return isEnvFile(effect.path) ? [[effect.path, "write"]] : [];
+  // Leave to read an .env file is not leave to change it.
+  if (zone === "workspace")
+    return isEnvFile(effect.path) ? [[effect.path, effect.kind === "read" ? "read" : "write"]] : [];
   if (effect.kind === "read") return [[effect.path, "read"]];
   // Making or removing an entry changes the folder that holds it.
   let path = effect.kind === "delete" ? dirname(effect.path) : effect.path;

@@ -119,7 +119,11 @@ export class Session {
   }
 
   shell(): Promise<Shell> {
-    const options = { hosts: this.config.network.allow, attended: !this.envelope };
+    const options = {
+      hosts: this.config.network.allow,
+      attended: !this.envelope,
+      isOwn: (path: string) => this.#learned.memory?.wrote(path) ?? false,
+    };
     this.#shell ??= import("../../features/sandbox/index.ts").then(({ createShell }) =>
       createShell(this.places, options),
     );

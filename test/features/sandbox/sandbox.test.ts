@@ -101,6 +101,16 @@ describe("files", () => {
     expect(await useShell(machine)("echo 1 > /dev/null && echo 2 > a && cat a")).toMatchObject({ stdout: "2\n" });
   });
 
+  test("git neither commits nor trips over the cover of an .env file that is not ignored", async () => {
+    const machine = useMachine();
+    machine.commit(SAMPLE);
+    writeFiles(machine.project, { ".env.local": "A=1", "my api/.env": "B=2", "notes.md": "mine" });
+    const script =
+      "git stash -qu && git stash pop >&2 && git add -A && git commit -qm All && git show --name-only --format=";
+    expect(await useShell(machine)(script)).toMatchObject({ exitCode: 0, stdout: "notes.md\n" });
+    expect(machine.git("status", "--porcelain")).toBe('?? .env.local\n?? "my api/"');
+  });
+
   test("git cannot be sent to another folder for its config", async () => {
     const machine = useMachine();
     machine.commit(SAMPLE);
