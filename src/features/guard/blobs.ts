@@ -7,7 +7,7 @@ import type { Places } from "../../base/places/index.ts";
 // Starting git costs a hundred times as much as judging a command, so the commonest questions are answered here.
 // Any doubt gives undefined, and then git is asked.
 
-const MAX_HASHED_BYTES = 2_000_000;
+export const MAX_HASHED_BYTES = 2_000_000;
 const MAX_INDEX_BYTES = 20_000_000;
 
 /** Where an index entry's fields lie, counted back from its name. See gitformat-index(5). */
@@ -26,7 +26,11 @@ export function contentOf(path: string, maxBytes: number): Buffer | undefined {
 /** The id that git would give a file's bytes. */
 export function blobOf(path: string): string | undefined {
   const content = contentOf(path, MAX_HASHED_BYTES);
-  return content && hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
+  return content && blobOfContent(content);
+}
+
+export function blobOfContent(content: Buffer): string {
+  return hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
 }
 
 /** The index, if its names are spelled out. Version 4 shortens them. */

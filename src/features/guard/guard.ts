@@ -3,6 +3,7 @@ import type { Config } from "../../base/config/index.ts";
 import { type Call, effectsOf, entryAt, resolveCall, type Step, stepsOf } from "../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../base/places/index.ts";
 import { compileRules, decide, isDiscussion, type Judgement, type Objection } from "../../base/policy/index.ts";
+import { ownVersions, type Revisions } from "./authorship.ts";
 import { traceCopies } from "./copies.ts";
 import { gatherFacts } from "./facts.ts";
 import { Memory } from "./memory.ts";
@@ -19,6 +20,8 @@ export interface GuardOptions {
   hosts?: readonly string[];
   /** What an earlier guard of the same session had learned. */
   memory?: Memory;
+  /** What files held before this session's calls, if that is recorded. It is asked for only before an objection. */
+  revisions?: () => Promise<Revisions | undefined>;
 }
 
 export interface Guard {
@@ -49,6 +52,7 @@ export function createGuard({
   disposable = false,
   hosts = [],
   memory = new Memory(places),
+  revisions,
 }: GuardOptions): Guard {
   const workspace = { places, memory, repository: new Repository(places) };
   const fixed = {
@@ -63,7 +67,13 @@ export function createGuard({
   let isDiscussing = false;
 
   async function judgeSteps(tool: string, steps: Step[], profile: Config["profile"]): Promise<Judgement> {
-    const facts = await gatherFacts(workspace, effectsOf(steps), disposable, supposed.moves);
+    const effects = effectsOf(steps);
+    let facts = await gatherFacts(workspace, effects, disposable, supposed.moves);
+    const recorded = facts.losses.size > 0 && (await revisions?.().catch(() => undefined));
+    if (recorded) {
+      const versionsOf = (path: string): string[] => ownVersions(memory, recorded, path);
+      facts = await gatherFacts({ ...workspace, versionsOf }, effects, disposable, supposed.moves);
+    }
     return decide(steps, { ...fixed, tool, profile, facts, declined, isDiscussing });
   }
 

@@ -12,6 +12,8 @@ export interface Workspace {
   places: Places;
   memory: Memory;
   repository: Repository;
+  /** What a file has held since someone other than the agent changed it. It is slow, so a first look goes without. */
+  versionsOf?: (path: string) => string[];
 }
 
 /** A folder with more files at risk than this is named in their place. */
@@ -71,7 +73,7 @@ export async function discardedFiles(workspace: Workspace, discard: Discard): Pr
     // Going back to the index keeps what is staged.
     const isEdit = what === "edits" && change.state === "tracked" && change.edited;
     const paths =
-      isEdit && !workspace.memory.changedSince(change.path, change.indexed) ? [change.path] : inReach(discard, change);
+      isEdit && !isOwnSince(workspace, change.path, change.indexed) ? [change.path] : inReach(discard, change);
     return [...new Set(paths)]
       .flatMap((path) => lostIn(workspace, change, path))
       .filter((path) => !spared.some((pattern) => pattern !== "*/" && spares(pattern, path, cwd)));
@@ -107,6 +109,13 @@ function addsNothingTo({ memory }: Workspace, path: string, blob: string | undef
   return blob !== undefined && (memory.changedSince(path, blob) || blobOf(path) === blob);
 }
 
+/** Whether every change to a file since git stored `blob` is the agent's, and so is what is staged for it. */
+export function isOwnSince({ memory, versionsOf }: Workspace, path: string, blob = "", staged = blob): boolean {
+  if (memory.changedSince(path, blob)) return true;
+  const versions = versionsOf?.(path) ?? [];
+  return versions.includes(blob) && versions.includes(staged);
+}
+
 function spares(pattern: string, path: string, cwd: string): boolean {
   if (pattern.endsWith("/") && !entryAt(path)?.isDirectory()) return false;
   const matches = matcher(pattern.replace(/^\/|\/$/g, ""));
@@ -121,7 +130,7 @@ function lostIn(workspace: Workspace, change: Change, path: string): string[] {
   // Git merges only into clean files, so a conflict that arose during a call holds nothing uncommitted.
   if (change.conflicted && workspace.memory.wasChangedByCall(path)) return [];
   if (change.state === "tracked") {
-    return (change.staged || change.edited) && !workspace.memory.changedSince(path, change.committed) ? [path] : [];
+    return (change.staged || change.edited) && !isOwnSince(workspace, path, change.committed, change.indexed) ? [path] : [];
   }
   const isOutput =
     change.state === "ignored" ? isIgnoredOutput(root, change.path) : buildFolderOf(root, change.path) === change.path;

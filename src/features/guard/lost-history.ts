@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Discard } from "../../base/effects/index.ts";
-import type { Workspace } from "./lost-files.ts";
+import { isOwnSince, type Workspace } from "./lost-files.ts";
 
 const MAX_COMMITS = 100;
 
@@ -46,7 +46,7 @@ async function strands(
     return (
       isRecent &&
       files.length > 0 &&
-      files.every(([, blob, name = ""]) => memory.changedSince(join(places.workspace, name), blob))
+      files.every(([, blob, name = ""]) => isOwnSince(workspace, join(places.workspace, name), blob))
     );
   };
   return !log.split("\x01").slice(1).every(isOwn);

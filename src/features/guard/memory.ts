@@ -22,6 +22,8 @@ interface Span {
   end: number;
   /** Git brings back the person's files as new ones, so their birth time says nothing. */
   restores: boolean;
+  /** Where the call moved or copied other files to. */
+  filled: string[];
 }
 
 /** What this session has made, changed and read in the workspace. */
@@ -69,7 +71,7 @@ export class Memory {
       if (effect.kind === "stash" && !effect.pops)
         this.#stashes.push({ trails: structuredClone(this.#trails), logSize: this.#stashLogSize() });
     const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
-    if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, restores });
+    if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, restores, filled: filledBy(effects) });
   }
 
   ran(effects: Effect[], readOnly: boolean, failed: boolean, isCut = false): void {
@@ -120,6 +122,13 @@ export class Memory {
     if (trail) return trail.isNew || trail.versions.has(blob ?? "");
     // Git writes an id of zeros for a file that it did not have.
     return /^0+$/.test(blob ?? "") && this.made(path);
+  }
+
+  /** Whether calls began between two times, and none of them could have brought the person's work into the file. */
+  onlyEdited(path: string, from: number, to: number): boolean {
+    const spans = this.#spans.filter(({ start }) => from < start && start <= to + 1);
+    const brings = ({ restores, filled }: Span): boolean => restores || filled.some((top) => isInside(path, top));
+    return spans.length > 0 && !spans.some(brings);
   }
 
   /** What this session has moved to a path or into it. A move into a build folder does not make output of it. */
@@ -179,6 +188,18 @@ export class Memory {
     }
     return false;
   }
+}
+
+function filledBy(effects: Effect[]): string[] {
+  const filled: string[] = [];
+  let source: string | undefined;
+  for (const effect of effects) {
+    if (effect.kind === "read" && effect.how !== "name") source = effect.path;
+    else if (effect.kind === "delete" && effect.movedTo) filled.push(effect.movedTo);
+    else if (effect.kind === "write" && (effect.from || (source ?? effect.path) !== effect.path))
+      filled.push(effect.path);
+  }
+  return filled;
 }
 
 function isOpen(span: Span): boolean {

@@ -1,5 +1,6 @@
 import { BelayError, explain } from "../../base/system/index.ts";
 import { type CheckpointOptions, type IntendedChange, type Prompt, Recorder } from "./recorder.ts";
+import type { Revisions } from "./revisions.ts";
 
 /** The request goes out first, and a run that ends at once never pays for a scan. */
 const PREPARE_DELAY_MS = 150;
@@ -17,6 +18,8 @@ export interface Checkpoints {
   before(change: IntendedChange): Promise<{ checkpoint: string; done(): void }>;
   /** Waits until what the ended calls changed is recorded. */
   settle(): Promise<void>;
+  /** What files held before the calls that have ended. */
+  revisions(): Promise<Revisions>;
   close(): Promise<void>;
 }
 
@@ -89,6 +92,8 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
     async settle() {
       await hurry(recording);
     },
+
+    revisions: () => hurry(record(async (loaded) => loaded.revisions())),
 
     async close() {
       if (closing.signal.aborted) return;

@@ -9,6 +9,7 @@ import type { Entry, Snapshot } from "./entry.ts";
 import { formatBytes, type Limits, NAMED_LIMITS, WORKSPACE_LIMITS } from "./limits.ts";
 import { fromRaw, type RawPath, toRaw } from "./paths.ts";
 import { prune } from "./prune.ts";
+import { type Revisions, revisionsIn } from "./revisions.ts";
 import { type Checkpoint, newId, Store } from "./store.ts";
 import { TooManyFiles, Tree } from "./tree.ts";
 import { createViewer } from "./view.ts";
@@ -113,6 +114,12 @@ export class Recorder {
     } catch (error) {
       this.#options.notify(`Undo could not record what the last call changed, so it will ask: ${explain(error)}`);
     }
+  }
+
+  revisions(): Revisions {
+    const { workspace, stream } = this.#options;
+    const own = this.#store.checkpoints(workspace).filter((checkpoint) => checkpoint.stream === stream);
+    return revisionsIn(own, this.#store.contents);
   }
 
   close(): void {

@@ -109,6 +109,7 @@ export class Session {
         config: this.config,
         granted: (key) => this.grants.has(key) || (!this.envelope && isGranted(this.ledger, project, key)),
         disposable: this.envelope !== undefined,
+        revisions: async () => (await this.checkpoints())?.revisions(),
       }),
     );
     const guard = await this.#guard;
