@@ -55,6 +55,10 @@ export interface Discard {
   spared?: string[];
   /** What the call has done to the index by then. */
   after?: Restaging[];
+  /** Paths under which the call has surely committed the edits by then. */
+  saved?: string[];
+  /** The newest commit that a branch gives up, if it keeps those that follow. */
+  tip?: string;
 }
 
 /** A change to the index at or under a path. `add` takes untracked files too, and `add-ignored` takes any. */
@@ -68,6 +72,7 @@ export interface Shift {
   did:
     | Restaging["did"]
     | ("commit" | "commit-index" | "rewind" | "switch" | "rename" | "drop" | "stash" | "pop")
+    | ("stage" | "merge" | "reset" | "detach" | "drop-stash")
     | ("diff" | "diff-reversed" | "diff-commits" | "archive");
   cwd: string;
   /** Pathspecs, branches or commits. For a stash, the kinds of discard that it makes harmless. */

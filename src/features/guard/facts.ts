@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { type Discard, type Effect, entryAt, type PathEffect } from "../../base/effects/index.ts";
 import { isEnvFile, zoneOf } from "../../base/places/index.ts";
 import type { Facts } from "../../base/policy/index.ts";
@@ -54,14 +54,25 @@ export async function gatherFacts(
     else destructive.set(effect, movedInto(effect, [...supposed, ...pendingMoves(effects.slice(0, index))]));
   }
   const paths = [...destructive.values()].flat();
-  if (paths.length === 0) return { losses, secrets };
-
-  const byPath = await lostFiles(workspace, paths).catch(() => undefined);
+  const byPath = paths.length > 0 ? await lostFiles(workspace, paths).catch(() => undefined) : undefined;
   for (const [effect, targets] of destructive) {
     const lost = byPath ? targets.flatMap((path) => byPath.get(path) ?? []) : targets;
     if (lost.length > 0) losses.set(effect, lost);
   }
+  for (const [effect, lost] of losses) {
+    const left: string[] = [];
+    for (const path of lost) if (!(await wasMovedClean(workspace, path))) left.push(path);
+    if (left.length > 0) losses.set(effect, left);
+    else losses.delete(effect);
+  }
   return { losses, secrets };
+}
+
+/** Whether a file holds only the agent's edits to what HEAD has under the name that the agent moved it from. */
+async function wasMovedClean({ places, memory, repository }: Workspace, path: string): Promise<boolean> {
+  const origin = memory.originOf(path);
+  if (!origin) return false;
+  return (await repository.ask("rev-parse", `HEAD:${relative(places.workspace, origin.path)}`)) === origin.blob;
 }
 
 /** What will have been moved into the way of `git clean`, or of a discard after `git add`, by its present paths. */

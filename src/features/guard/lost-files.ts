@@ -59,7 +59,7 @@ export async function lostFiles(workspace: Workspace, paths: string[]): Promise<
 
 /** The work that `git reset --hard`, `git checkout`, `git clean` or their kin would lose. */
 export async function discardedFiles(workspace: Workspace, discard: Discard): Promise<string[]> {
-  const { what, cwd, targets, spared = [], after = [] } = discard;
+  const { what, cwd, targets, spared = [], after = [], saved = [] } = discard;
   const isUnstaged = after.some(({ did }) => did === "unstage");
   if (what === "edits" && !isUnstaged && targets.length > 0 && targets.every((target) => !/^:|[*?[\\]/.test(target))) {
     const files = targets.map((target) => resolve(cwd, target));
@@ -70,6 +70,7 @@ export async function discardedFiles(workspace: Workspace, discard: Discard): Pr
   const changes = await workspace.repository.changes(cwd, targets, withIgnored);
   return changes.flatMap((change) => {
     if (spared.some((pattern) => spares(pattern, change.path, cwd))) return [];
+    if (!change.overlooked && saved.some((path) => isInside(change.path, path))) return [];
     // Going back to the index keeps what is staged.
     const isEdit = what === "edits" && change.state === "tracked" && change.edited;
     const paths =
@@ -130,7 +131,9 @@ function lostIn(workspace: Workspace, change: Change, path: string): string[] {
   // Git merges only into clean files, so a conflict that arose during a call holds nothing uncommitted.
   if (change.conflicted && workspace.memory.wasChangedByCall(path)) return [];
   if (change.state === "tracked") {
-    return (change.staged || change.edited) && !isOwnSince(workspace, path, change.committed, change.indexed) ? [path] : [];
+    return (change.staged || change.edited) && !isOwnSince(workspace, path, change.committed, change.indexed)
+      ? [path]
+      : [];
   }
   const isOutput =
     change.state === "ignored" ? isIgnoredOutput(root, change.path) : buildFolderOf(root, change.path) === change.path;

@@ -3,7 +3,9 @@ import { dirname } from "node:path";
 import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { blobOf, contentOf } from "./blobs.ts";
+import { blobOf, contentOf, indexedBlobs } from "./blobs.ts";
+import { MadeCommits } from "./made-commits.ts";
+import { filledBy } from "./moves.ts";
 import { cacheOf, isIgnoredOutput, isManifest } from "./rebuildable.ts";
 
 /** What is known of a file since someone other than the agent last changed it. */
@@ -15,6 +17,8 @@ interface Trail {
   isSeen: boolean;
   /** Git's ids for the contents that it has had. Every change after one of them is the agent's. */
   versions: Set<string>;
+  /** Where it was before the agent moved it, and what the index held there. Every change since is the agent's. */
+  origin?: { path: string; blob: string };
 }
 
 interface Span {
@@ -29,6 +33,8 @@ interface Span {
 /** What this session has made, changed and read in the workspace. */
 export class Memory {
   readonly startedAt = Date.now();
+  readonly commits: MadeCommits;
+  readonly #places: Places;
   readonly #workspace: string;
   readonly #trails = new Map<string, Trail>();
   /** When calls that may change things were running. */
@@ -42,7 +48,10 @@ export class Memory {
   readonly #landings = new Set<string>();
   #knowsManifests = false;
 
-  constructor({ workspace, gitFolders }: Places) {
+  constructor(places: Places) {
+    const { workspace, gitFolders } = places;
+    this.commits = new MadeCommits(places);
+    this.#places = places;
     this.#stashLog = `${gitFolders.at(-1)}/logs/refs/stash`;
     this.#workspace = workspace;
   }
@@ -52,13 +61,15 @@ export class Memory {
     if (!this.#spans.some(isOpen)) {
       for (const path of this.#touchedBy(effects)) if (!this.#current(path)) this.#trails.delete(path);
     }
+    const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
     for (const effect of effects) {
       if (effect.kind === "write" || (effect.kind === "read" && effect.how !== "name"))
         this.#note(effect.path, effect.kind === "write");
       if (effect.kind === "delete" && effect.movedTo && !this.made(effect.path)) {
         const isOutput = isIgnoredOutput(this.#workspace, effect.path) || cacheOf(this.#workspace, effect.path);
         if (!isOutput || this.#landings.has(effect.path)) this.#landings.add(effect.movedTo);
-        this.#trails.set(effect.movedTo, { stamp: "", isNew: false, isSeen: false, versions: new Set() });
+        const origin = restores ? undefined : this.#originAfterMove(effect.path, effect.movedTo);
+        this.#trails.set(effect.movedTo, { stamp: "", isNew: false, isSeen: false, versions: new Set(), origin });
       }
     }
     // Package managers and build tools rewrite these without being told to.
@@ -67,14 +78,18 @@ export class Memory {
       for (const { name } of entriesIn(this.#workspace))
         if (isManifest(name)) this.#note(`${this.#workspace}/${name}`, false);
     }
-    for (const effect of effects)
-      if (effect.kind === "stash" && !effect.pops)
-        this.#stashes.push({ trails: structuredClone(this.#trails), logSize: this.#stashLogSize() });
-    const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
-    if (!readOnly) this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, restores, filled: filledBy(effects) });
+    const pushes = effects.filter((effect) => effect.kind === "stash" && !effect.pops);
+    for (const _ of pushes)
+      this.#stashes.push({ trails: structuredClone(this.#trails), logSize: this.#stashLogSize() });
+    // While another call runs, the trails may be out of date.
+    const stashed = pushes.length > 0 && !this.#spans.some(isOpen) ? this.#stashes.at(-1)?.trails : undefined;
+    this.commits.starting(effects, stashed && ((path, blob) => isOwn(stashed.get(path), blob)));
+    if (!readOnly)
+      this.#spans.push({ start: Date.now() + 1, end: Number.POSITIVE_INFINITY, restores, filled: filledBy(effects) });
   }
 
   ran(effects: Effect[], readOnly: boolean, failed: boolean, isCut = false): void {
+    this.commits.ran(effects);
     // Calls may end in any order, but together their spans cover the same time.
     const span = readOnly ? undefined : this.#spans.find(isOpen);
     if (span) span.end = Date.now() + 1;
@@ -119,9 +134,13 @@ export class Memory {
   /** Whether every change to the file since git stored `blob` for it is the agent's. */
   changedSince(path: string, blob: string | undefined): boolean {
     const trail = this.#current(path);
-    if (trail) return trail.isNew || trail.versions.has(blob ?? "");
+    if (trail) return isOwn(trail, blob ?? "");
     // Git writes an id of zeros for a file that it did not have.
     return /^0+$/.test(blob ?? "") && this.made(path);
+  }
+
+  originOf(path: string): Trail["origin"] {
+    return this.#current(path)?.origin;
   }
 
   /** Whether calls began between two times, and none of them could have brought the person's work into the file. */
@@ -147,6 +166,15 @@ export class Memory {
 
   hasSeen(path: string): boolean {
     return this.#current(path)?.isSeen ?? false;
+  }
+
+  #originAfterMove(from: string, to: string): Trail["origin"] {
+    const trail = this.#current(from);
+    // A move onto a file may fail, and leave that file there.
+    if (!trail || entryAt(to)) return undefined;
+    const [blob, taken] = indexedBlobs(this.#places, [from, to]);
+    if (taken) return undefined;
+    return trail.origin ?? (blob && trail.versions.has(blob) ? { path: from, blob } : undefined);
   }
 
   #stashLogSize(): number {
@@ -190,16 +218,8 @@ export class Memory {
   }
 }
 
-function filledBy(effects: Effect[]): string[] {
-  const filled: string[] = [];
-  let source: string | undefined;
-  for (const effect of effects) {
-    if (effect.kind === "read" && effect.how !== "name") source = effect.path;
-    else if (effect.kind === "delete" && effect.movedTo) filled.push(effect.movedTo);
-    else if (effect.kind === "write" && (effect.from || (source ?? effect.path) !== effect.path))
-      filled.push(effect.path);
-  }
-  return filled;
+function isOwn(trail: Trail | undefined, blob: string): boolean {
+  return trail !== undefined && (trail.isNew || trail.versions.has(blob));
 }
 
 function isOpen(span: Span): boolean {

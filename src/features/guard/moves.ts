@@ -26,3 +26,16 @@ export function originsOf(path: string, moves: readonly Move[]): string[] {
   }
   return paths.filter(entryAt);
 }
+
+/** The paths that a call moves or copies other files to. */
+export function filledBy(effects: Effect[]): string[] {
+  const filled: string[] = [];
+  let source: string | undefined;
+  for (const effect of effects) {
+    if (effect.kind === "read" && effect.how !== "name") source = effect.path;
+    else if (effect.kind === "delete" && effect.movedTo) filled.push(effect.movedTo);
+    else if (effect.kind === "write" && (effect.from || (source ?? effect.path) !== effect.path))
+      filled.push(effect.path);
+  }
+  return filled;
+}

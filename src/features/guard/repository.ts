@@ -14,6 +14,8 @@ export interface Change {
   staged: boolean;
   edited: boolean;
   conflicted?: boolean;
+  /** `git status` and `git add` pass over it. */
+  overlooked?: boolean;
   /** The blobs that HEAD and the index hold for it. */
   committed?: string;
   indexed?: string;
@@ -62,7 +64,9 @@ export class Repository {
       const [, blob, name] = line.match(/^[a-zS] 100\d+ (\w+) 0\t(.*)/s) ?? [];
       const path = name && join(this.#places.workspace, name);
       if (!path || !entryAt(path) || blobOf(path) === blob) return [];
-      return [{ path, state: "tracked", staged: false, edited: true, committed: blob, indexed: blob }];
+      return [
+        { path, state: "tracked", staged: false, edited: true, overlooked: true, committed: blob, indexed: blob },
+      ];
     });
   }
 

@@ -13,7 +13,7 @@ async function leftAfter(steps, config = {}) {
   machine.commit({
     "src/util.js": "clean\n",
     "src/mine.js": "clean\n",
-    "format.sh": "sed -i 's/$/;/' src/*.js",
+    "format.sh": 'for file in src/*.js; do echo "$(cat $file);" > $file; done',
     "pop.sh": "git stash pop",
     "move.sh": "mv drafts/util.js src",
   });
@@ -37,6 +37,8 @@ const personEdits = (next) => async (machine) => {
 test.each([
   ["clean\n", [FORMAT, RESTORE]],
   ["clean\n", ["grep -rl clean src | xargs sed -i s/clean/x/", FORMAT, "echo y >> src/util.js", RESTORE]],
+  ["clean\n", ["grep -rl clean src | xargs sed -i s/clean/x/", RESTORE]],
+  ["clean\n", [FORMAT, "git stash push src/mine.js", "git restore ."]],
   ["new\n", [FORMAT, "rm src/util.js && echo new > src/util.js"]],
   ["clean;\n", [FORMAT, "git restore ."]],
   ["person\n", [FORMAT, personEdits(RESTORE)]],

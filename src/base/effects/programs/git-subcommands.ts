@@ -3,7 +3,15 @@ import { isProtectedRef } from "../../places/index.ts";
 import { isKnown, UNKNOWN } from "../text.ts";
 import type { Command } from "./command.ts";
 import { currentBranch, RUNS_PROGRAM } from "./git-config.ts";
-import { discardBranches, discardCommits, discardHistory, discardStashes, shift } from "./git-shifts.ts";
+import {
+  deleteBranches,
+  discardBranches,
+  discardCommits,
+  discardHistory,
+  discardStashes,
+  rebaseOnto,
+  shift,
+} from "./git-shifts.ts";
 import { FORCE, type Subcommand, TREE_SUBCOMMANDS } from "./git-tree.ts";
 import type { Options } from "./options.ts";
 
@@ -33,7 +41,7 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     does(git, own) {
       const { operands } = own;
       if (own.has("-r --remotes") || operands.length === 0) return;
-      if (own.has("-D") || (own.has("-d --delete") && own.has(FORCE))) discardBranches(git, operands);
+      if (own.has("-D") || (own.has("-d --delete") && own.has(FORCE))) deleteBranches(git, operands);
       else if (own.has("-M -C")) discardBranches(git, operands.slice(-1), operands.at(-2) ?? "HEAD");
       else if (own.has(FORCE)) discardBranches(git, operands.slice(0, 1), operands[1] ?? "HEAD");
       else if (own.has("-d --delete")) shift(git, "drop", operands.filter(isKnown));
@@ -79,8 +87,21 @@ export const SUBCOMMANDS: Record<string, Subcommand> = {
     },
   },
   rebase: {
-    values: "-x --exec",
-    does: (git, own) => void git.shell.script(own.values("-x --exec").join("\n"), { cwd: git.shell.cwd }),
+    values: "-x --exec --onto -s --strategy -X --strategy-option",
+    does(git, own) {
+      const [upstream, branch] = own.operands;
+      const onto = own.value("--onto");
+      if (onto !== undefined && upstream !== undefined) rebaseOnto(git, onto, upstream, branch);
+      git.shell.script(own.values("-x --exec").join("\n"), { cwd: git.shell.cwd });
+    },
+  },
+  merge: {
+    values: "-m -F -s -X --message --file --strategy --strategy-option",
+    does(git, own) {
+      // Other options, such as `--squash`, may leave the commits out of the history.
+      const isPlain = (word: string): boolean => /^(?!-)|^(-[mq]|--(no-ff|ff|ff-only|no-edit|quiet))$/.test(word);
+      if (own.args.every(isPlain)) shift(git, "merge", own.operands);
+    },
   },
   bisect: { does: (git, { args }) => void (args[0] === "run" && git.shell.run(args.slice(1), { cwd: git.shell.cwd })) },
   push: {

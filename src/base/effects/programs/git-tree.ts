@@ -57,6 +57,8 @@ const add: Subcommand = {
     );
     if (own.has("-n --dry-run")) return;
     shift(git, own.has("-u --update") ? "add-tracked" : own.has(FORCE) ? "add-ignored" : "add", own.operands);
+    const isWhole = own.args.every((word) => /^(?!-)|^(-[Auvf]+|--(all|update|verbose|force)?)$/.test(word));
+    if (isWhole && (own.operands.length > 0 || own.has("-A --all -u --update"))) shift(git, "stage", own.operands);
   },
 };
 
@@ -70,8 +72,10 @@ export const TREE_SUBCOMMANDS: Record<string, Subcommand> = {
       if (own.has("-n")) git.act("skip-hooks");
       git.read(own.value("-F --file"), "part");
       if (own.has("-a --all") || own.operands.length > 0) shift(git, "add-tracked", own.operands);
+      if (own.has("-a --all")) shift(git, "stage");
       committed(git);
-      if (own.operands.length === 0 && !own.has("--dry-run")) shift(git, "commit-index");
+      if (own.operands.length === 0 && !own.has("--dry-run --short --porcelain --long -z --null"))
+        shift(git, "commit-index");
     },
   },
   reset: {
@@ -93,6 +97,7 @@ export const TREE_SUBCOMMANDS: Record<string, Subcommand> = {
       restore(git, own, paths, commits > 0);
       if (paths.length > 0) return;
       if (own.has(`${FORCE} -p --patch`)) discardFiles(git, "changes");
+      if (own.has("-d --detach")) shift(git, "detach");
       if (own.has("-B")) discardBranches(git, own.values("-B"), first ?? "HEAD");
       switchTo(git, own.value("-b -B --orphan") ?? first, own.has("-b -B --orphan") || own.separator !== undefined);
     },
@@ -102,6 +107,7 @@ export const TREE_SUBCOMMANDS: Record<string, Subcommand> = {
     does(git, own) {
       const [first] = own.operands;
       if (own.has(`${FORCE} --discard-changes`)) discardFiles(git, "changes");
+      if (own.has("-d --detach")) shift(git, "detach");
       const forced = own.values("-C --force-create");
       if (forced.length > 0) discardBranches(git, forced, first ?? "HEAD");
       switchTo(git, own.value("-c -C --create --force-create --orphan") ?? first, true);

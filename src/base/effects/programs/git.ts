@@ -127,6 +127,8 @@ export const git: Family = {
         "git clean -fd": "lose-work",
         "git stash drop": "lose-work",
         "git branch -D unmerged": "lose-work",
+        "git merge unmerged && git branch -D unmerged": "allow",
+        "git rebase --onto main unmerged unmerged": "lose-work",
         "git reflog expire --expire=now --all": "lose-work",
         "git -c alias.wipe='reset --hard' wipe": "lose-work",
         "git push origin feature": "push",

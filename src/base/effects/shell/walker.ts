@@ -235,8 +235,10 @@ export class Walker implements Shell {
         (states, part) => orElse(union(...Object.values(this.walk(part, states, streams))), states),
         [start],
       );
+    const shifts = this.view.shifts.length;
     const after = union([state], round(state));
-    return either(after.length === 1 ? after : round(blur(after)));
+    // What git has shifted is in the way of the next round.
+    return either(after.length === 1 && this.view.shifts.length === shifts ? after : round(blur(after)));
   }
 }
 
