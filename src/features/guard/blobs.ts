@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { inflateSync } from "node:zlib";
 import { entryAt } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
@@ -51,8 +52,23 @@ export function trackedTest(places: Places): (folder: string) => boolean {
 
 /** The id that the index holds for each path, if it has a plain, merged entry. */
 export function indexedBlobs(places: Places, paths: string[]): (string | undefined)[] {
-  const { workspace } = places;
+  return blobsIn(plainIndex(places), places.workspace, paths);
+}
+
+/** Gives a test of whether git tracked a file at this moment. */
+export function trackedNow(places: Places): (path: string) => boolean {
   const index = plainIndex(places);
+  const { workspace } = places;
+  // A script may make thousands of files in a new folder, and each search reads the whole index.
+  const folders = new Map([[workspace, true]]);
+  return (path) => {
+    const folder = dirname(path);
+    if (!folders.has(folder)) folders.set(folder, index?.includes(`${folder.slice(workspace.length + 1)}/`) ?? false);
+    return folders.get(folder) === true && blobsIn(index, workspace, [path])[0] !== undefined;
+  };
+}
+
+function blobsIn(index: Buffer | undefined, workspace: string, paths: string[]): (string | undefined)[] {
   if (!index) return paths.map(() => undefined);
   return paths.map((path) => {
     const name = Buffer.from(path.slice(workspace.length + 1));

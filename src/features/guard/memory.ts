@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { blobOf, contentOf, indexedBlobs } from "./blobs.ts";
+import { blobOf, contentOf, indexedBlobs, trackedNow } from "./blobs.ts";
 import { MadeCommits } from "./made-commits.ts";
 import { filledBy } from "./moves.ts";
 import { cacheOf, isIgnoredOutput, isManifest } from "./rebuildable.ts";
@@ -47,6 +47,8 @@ export class Memory {
   /** Where it has moved things that were not its own, nor output. */
   readonly #landings = new Set<string>();
   #knowsManifests = false;
+  /** Whether git tracked a file before the session first changed anything. */
+  #wasTracked: ((path: string) => boolean) | undefined;
 
   constructor(places: Places) {
     const { workspace, gitFolders } = places;
@@ -61,6 +63,7 @@ export class Memory {
     if (!this.#spans.some(isOpen)) {
       for (const path of this.#touchedBy(effects)) if (!this.#current(path)) this.#trails.delete(path);
     }
+    if (!readOnly) this.#wasTracked ??= trackedNow(this.#places);
     const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
     for (const effect of effects) {
       if (effect.kind === "write" || (effect.kind === "read" && effect.how !== "name"))
@@ -128,7 +131,8 @@ export class Memory {
   made(path: string, stats = entryAt(path)): boolean {
     if (this.#trails.has(path)) return this.#current(path, stats)?.isNew ?? false;
     const birth = stats && this.#spanAt(stats.ctimeMs) && this.#spanAt(stats.birthtimeMs);
-    return birth !== undefined && (!birth.restores || this.#isInNewFolder(path));
+    // A program that saves by renaming gives an old file a new birth time.
+    return birth !== undefined && (!birth.restores || this.#isInNewFolder(path)) && !this.#wasTracked?.(path);
   }
 
   /** Whether every change to the file since git stored `blob` for it is the agent's. */

@@ -40,6 +40,8 @@ test.each([
   ["clean\n", ["grep -rl clean src | xargs sed -i s/clean/x/", RESTORE]],
   ["clean\n", [FORMAT, "git stash push src/mine.js", "git restore ."]],
   ["new\n", [FORMAT, "rm src/util.js && echo new > src/util.js"]],
+  ["new\n", ["grep -rl clean src | xargs sed -i s/clean/x/", "rm src/util.js && echo new > src/util.js"]],
+  ["x\n", ["true", personEdits("grep -rl person src | xargs sed -i s/person/x/"), "rm src/util.js"]],
   ["clean;\n", [FORMAT, "git restore ."]],
   ["person\n", [FORMAT, personEdits(RESTORE)]],
   ["person;\n", [FORMAT, personEdits(FORMAT), RESTORE]],
