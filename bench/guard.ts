@@ -99,9 +99,9 @@ const TOOLS = {
     return async (command, run) => {
       const call = { tool: "bash", input: { command }, cwd: project };
       const judgement = await guard.judge(call);
-      guard.starting(call, judgement);
+      guard.starting(judgement);
       await run();
-      guard.ran(call, judgement, false);
+      guard.ran(judgement, false);
       return judgement.verdict === "allow" ? undefined : judgement.reason;
     };
   },

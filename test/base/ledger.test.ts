@@ -170,7 +170,7 @@ describe("audit", () => {
 
   test("finds a receipt that was changed, and one whose evidence is gone", async () => {
     using ledger = sealedLedger();
-    const file = issueReceipt(ledger, "one", ["summary", "work"], { verdict: "failed" });
+    const { receipt: file } = issueReceipt(ledger, "one", ["summary", "work"], { verdict: "failed" });
     const text = readFileSync(file, "utf8");
     writeFileSync(file, `\uFEFF${JSON.stringify(JSON.parse(text))}\r\n`);
     expect(await problems(ledger)).toEqual([]);
@@ -183,7 +183,7 @@ describe("audit", () => {
 
   test("finds a receipt that the host never issued, and one whose ledger is gone", async () => {
     using ledger = sealedLedger();
-    const file = issueReceipt(ledger, "one", ["work"], { verdict: "failed" });
+    const { receipt: file } = issueReceipt(ledger, "one", ["work"], { verdict: "failed" });
     const forged = file.replace("one.json", "two.json");
     writeFileSync(forged, readFileSync(file, "utf8").replace("failed", "verified"));
     expect(await problems(ledger)).toEqual([`receipt ${forged}`]);

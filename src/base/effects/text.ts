@@ -20,9 +20,7 @@ export function isSecretName(name: string): boolean {
   return /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|SECRET|PRIVATE)_?KEY)$/.test(name);
 }
 
-export function words(text = ""): string[] {
-  return text.match(/\S+/g) ?? [];
-}
+export { words } from "../text/index.ts";
 
 /** The call cannot be followed to its end, so nothing can be said for it. */
 export class Unparsed extends Error {}

@@ -12,10 +12,11 @@ export const HOST_STREAM = "host";
  * signed into a file beside the database, the anchor, so that cutting or rolling back the whole database shows too.
  */
 export function seal(ledger: Ledger, stream: string): void {
+  if (ledger.head(stream)?.seq === ledger.sealed.get(stream)) return;
   const key = loadHostKey(ledger.folder);
   const sealed = ledger.transaction(() => {
     const head = ledger.head(stream);
-    if (!head || ledger.sealed.get(stream) === head.seq) return undefined;
+    if (!head) return undefined;
     // The first anchor comes before the first seal, so a crash between the two never looks like a removed anchor.
     if (!ledger.head(HOST_STREAM) && !existsSync(anchorFile(ledger.folder))) writeAnchor(ledger, key, null);
     // The new anchor will replace the old one, which may be the only sign of a loss.

@@ -1,4 +1,4 @@
-const words = (text: string): string[] => text.trim().split(/\s+/);
+import { words } from "../text/index.ts";
 
 /** Dot-entries of the home folder that anyone may read: toolchains, their caches, skills and harmless settings. */
 export const HOME_READABLE = words(`

@@ -23,19 +23,23 @@ interface Receipt {
   signature: string;
 }
 
-/** Signs `summary` with the heads of `streams`, records that in the first of them, and returns the receipt's file. */
+/**
+ * Signs `summary` with the heads of `streams`, records that in the first of them, and returns the summary as it
+ * was signed, with secrets masked, and the receipt's file.
+ */
 export function issueReceipt<Summary extends Receipt["summary"]>(
   ledger: Ledger,
   id: string,
   streams: [string, ...string[]],
   summary: Summary,
-): string {
+): Summary & { receipt: string } {
+  const masked: Summary = JSON.parse(ledger.redactedJson(summary));
   const key = loadHostKey(ledger.folder);
   const body: Omit<Receipt, "signature"> = {
     format: 1,
     id,
     issued: new Date().toISOString(),
-    summary: JSON.parse(ledger.redactedJson(summary)),
+    summary: masked,
     evidence: streams.flatMap((stream) => ledger.head(stream) ?? []),
     publicKey: key.publicKey,
   };
@@ -45,7 +49,7 @@ export function issueReceipt<Summary extends Receipt["summary"]>(
   writeDurably(file, `${JSON.stringify(receipt, null, 2)}\n`);
   ledger.append(streams[0], "receipt.issued", { id, verdict: summary.verdict, digest: digestOf(receipt) });
   for (const stream of streams) seal(ledger, stream);
-  return file;
+  return { ...masked, receipt: file };
 }
 
 /** Checks all the evidence on this host: the ledger, the session files that it cites, and the receipts. */

@@ -52,3 +52,7 @@ export function formatDuration(ms: number): string {
 export function formatCost(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
+
+export function words(text = ""): string[] {
+  return text.match(/\S+/g) ?? [];
+}

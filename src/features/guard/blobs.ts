@@ -46,7 +46,7 @@ export function trackedTest(places: Places): (folder: string) => boolean {
   return (folder) => {
     if (places.gitFolders.length === 0 || !entryAt(folder)?.isDirectory()) return false;
     read ??= { index: plainIndex(places) };
-    return read.index?.includes(`${folder.slice(places.workspace.length + 1)}/`) ?? true;
+    return namesFolder(read.index, places.workspace, folder) ?? true;
   };
 }
 
@@ -63,9 +63,13 @@ export function trackedNow(places: Places): (path: string) => boolean {
   const folders = new Map([[workspace, true]]);
   return (path) => {
     const folder = dirname(path);
-    if (!folders.has(folder)) folders.set(folder, index?.includes(`${folder.slice(workspace.length + 1)}/`) ?? false);
+    if (!folders.has(folder)) folders.set(folder, namesFolder(index, workspace, folder) ?? false);
     return folders.get(folder) === true && blobsIn(index, workspace, [path])[0] !== undefined;
   };
+}
+
+function namesFolder(index: Buffer | undefined, workspace: string, folder: string): boolean | undefined {
+  return index?.includes(`${folder.slice(workspace.length + 1)}/`);
 }
 
 function blobsIn(index: Buffer | undefined, workspace: string, paths: string[]): (string | undefined)[] {

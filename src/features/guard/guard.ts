@@ -29,9 +29,9 @@ export interface Guard {
   /** Records and changes nothing. The same state gives an equal result. */
   judge(call: Call): Promise<Judgement>;
   /** Call these two around the tool's body, so that the guard learns what this session made and has read. */
-  starting(call: Call, judgement: Judgement): void;
+  starting(judgement: Judgement): void;
   /** `isCut` says that the model did not get all of the output. */
-  ran(call: Call, judgement: Judgement, failed: boolean, isCut?: boolean): void;
+  ran(judgement: Judgement, failed: boolean, isCut?: boolean): void;
   /** `starting` for a call that is only taken to run. It gives the function to call in place of `ran`. */
   rehearse(call: Call, judgement: Judgement): () => void;
   /** The person said no. Until they speak again, the same effect on the same target is denied without asking. */
@@ -88,8 +88,8 @@ export function createGuard({
       traceCopies(steps, memory);
       return judgeSteps(call.tool, steps, config.profile);
     },
-    starting: (_call, { effects, readOnly }) => memory.starting(effects, readOnly),
-    ran: (_call, { effects, readOnly }, failed, isCut) => memory.ran(effects, readOnly, failed, isCut),
+    starting: ({ effects, readOnly }) => memory.starting(effects, readOnly),
+    ran: ({ effects, readOnly }, failed, isCut) => memory.ran(effects, readOnly, failed, isCut),
     rehearse(call, { effects, readOnly }) {
       const suppose = supposed.begin(call, effects);
       memory.starting(effects, readOnly);

@@ -58,9 +58,9 @@ export function mountOptions(places: Places, overrides: ReadonlyMap<string, Acce
       continue;
     }
     mounted.set(path, access);
-    // With this file in it, `git clean` and `git stash -u` leave the folder alone instead of failing on it.
     if (typeof access === "object") options.push("--ro-bind", standIn(access.content), path);
     else if (access === "placeholder")
+      // With this file in it, `git clean` and `git stash -u` leave the folder alone instead of failing on it.
       options.push("--tmpfs", path, "--ro-bind", standIn("*\n"), join(path, ".gitignore"), "--remount-ro", path);
     else if (access !== "hidden") options.push(access === "write" ? "--bind" : "--ro-bind", path, path);
     else if (!statSync(path).isDirectory()) options.push("--ro-bind", standIn(""), path);

@@ -110,8 +110,7 @@ function sign(
   };
   try {
     if (branch && commit) ledger.append(stream, "branch.created", { branch, commit });
-    const receipt = issueReceipt(ledger, id, [stream, session], summary);
-    return { ...JSON.parse(ledger.redactedJson(summary)), branch, receipt };
+    return { ...issueReceipt(ledger, id, [stream, session], summary), branch };
   } catch (error) {
     const where = branch
       ? `The work is on the branch ${branch}, and does not count as verified.`

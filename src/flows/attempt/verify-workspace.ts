@@ -34,7 +34,7 @@ export async function verifyWorkspace(
     finding = { ...finding, verdict, reasons: [STALE, ...finding.reasons] };
   }
   const summary = { ...finding, base: ground.repository.head, tree, plan: ground.plan };
-  return { ...JSON.parse(ledger.redactedJson(summary)), receipt: issueReceipt(ledger, id, [bench.stream], summary) };
+  return issueReceipt(ledger, id, [bench.stream], summary);
 }
 
 async function snapshot(bench: Workbench): Promise<{ commit: string; tree: string }> {

@@ -80,12 +80,12 @@ export async function admitCall(
       change?.done();
       throw error;
     }
-    guard?.starting(call, judgement);
+    guard?.starting(judgement);
     const started = performance.now();
 
     const finish: Permit["finish"] = (result, failed, isCut) => {
       change?.done();
-      guard?.ran(call, judgement, failed, isCut);
+      guard?.ran(judgement, failed, isCut);
       const ms = Math.round(performance.now() - started);
       session.record("call.finished", { call: id, failed, ms, resultDigest: digestOf(result ?? null) });
     };

@@ -6,6 +6,7 @@ import type {
   ToolCallEvent,
   ToolDefinition,
   ToolExecutionEndEvent,
+  ToolInfo,
   ToolsOptions,
 } from "@earendil-works/pi-coding-agent";
 import type { Person } from "../../base/approval/index.ts";
@@ -41,14 +42,18 @@ export function createToolGate(
   const calls = new Map<string, { parent?: string; recorded: boolean; permit?: Permit }>();
   /** Each wrapped tool, with the extension that Pi says it comes from. */
   const wrapped = new Map<string, string | undefined>();
-  const sourceOf = (name: string): string | undefined =>
-    pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo.path;
+  const infoOf = (name: string): ToolInfo | undefined => pi.getAllTools().find((tool) => tool.name === name);
+  const sourceOf = (name: string): string | undefined => infoOf(name)?.sourceInfo.path;
+  const shellPath = (): string | undefined => {
+    const path = pi.getSettings().shellPath;
+    return path && expandHome(path);
+  };
 
   function define(name: BuiltIn, cwd: string, options: ToolsOptions = {}): ToolDefinition {
     const settings = pi.getSettings();
     const shell = {
       commandPrefix: settings.shellCommandPrefix,
-      shellPath: settings.shellPath && expandHome(settings.shellPath),
+      shellPath: shellPath(),
     };
     const definitions = {
       bash: () => host.createBashToolDefinition(cwd, { ...shell, ...options.bash }),
@@ -80,9 +85,8 @@ export function createToolGate(
       const permit = await admitCall(session, request, personFor(ctx));
       let result: AgentToolResult<unknown>;
       try {
-        const { shellPath } = pi.getSettings();
         const { operationsFor } = await import("./operations.ts");
-        const options = operationsFor(host, session, permit, shellPath && expandHome(shellPath));
+        const options = operationsFor(host, session, permit, shellPath());
         result =
           name === "commit"
             ? await runCommit(permit, signal)
@@ -113,7 +117,7 @@ export function createToolGate(
 
     async before({ toolCallId: id, parentToolCallId: parent, toolName: tool, input }, ctx) {
       const session = sessionFor(ctx);
-      const info = pi.getAllTools().find(({ name }) => name === tool);
+      const info = infoOf(tool);
       calls.set(id, { parent, recorded: false });
       if (wrapped.has(tool) && wrapped.get(tool) === info?.sourceInfo.path) return;
       if (tool === "bash" && (session.uses("guard") || session.uses("sandbox"))) {

@@ -93,10 +93,10 @@ export function guardIn(machine, { config = {}, workspace = machine.project, ...
       const judgement = await judge(...[call].flat());
       // File times are a few milliseconds coarse.
       const tick = () => new Promise((resolve) => setTimeout(resolve, 15));
-      guard.starting(callOf(...[call].flat()), judgement);
+      guard.starting(judgement);
       await tick();
       body();
-      guard.ran(callOf(...[call].flat()), judgement, false, isCut);
+      guard.ran(judgement, false, isCut);
       await tick();
     },
   };
