@@ -20,8 +20,9 @@ const deferBuiltins = {
   name: "defer-builtins",
   setup({ onResolve, onLoad }) {
     const filter = /^node:(crypto|zlib|child_process|\w+\/promises)$/;
+    // Of the libraries, only commander is known to use none of them while it loads.
     onResolve({ filter }, ({ path, importer }) =>
-      importer.includes("node_modules") ? undefined : { path, namespace: "deferred" },
+      /node_modules\/(?!commander\/)[^/]/.test(importer) ? undefined : { path, namespace: "deferred" },
     );
     // esbuild gives an importer the prototype of a CommonJS module's exports, without reading it.
     onLoad({ filter, namespace: "deferred" }, ({ path }) => ({

@@ -34,12 +34,25 @@ const FAMILIES = [
   declareDoctor,
 ];
 
+/** How `belay --help` lists the commands. */
+const JOBS: Record<string, string[]> = {
+  "Start:": ["pi", "doctor", "init"],
+  "Leave it working:": ["board", "run", "status", "stop"],
+  "Decide on the results:": ["report", "accept", "retry", "push", "view", "verify"],
+  "Guard and undo:": ["check", "grants", "undo", "constraint"],
+  "Look back:": ["search", "why", "trace", "request", "handover", "graph"],
+  "Keep the evidence:": ["log", "audit", "export", "import", "gc", "key"],
+  "Get advice:": ["review", "scan"],
+  "Work elsewhere:": ["vm", "panes", "worker", "gddp"],
+};
+
 /** Each command's file only declares it. Its action imports the feature, so no command pays for another's code. */
-function createProgram(): Command {
+export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8"));
   const program = new Command("belay")
     .description("Leave Pi working, and trust what you find. With no command, starts Pi under guard.")
     .version(version)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
   program
@@ -47,6 +60,11 @@ function createProgram(): Command {
     .description("start Pi with Belay certain to be loaded, in a clean environment; arguments pass through")
     .option("--no-sandbox", "run bash on the host for this one attended session; the guard stays on");
   for (const declare of FAMILIES) declare(program);
+  program.commandsGroup("Help:").helpCommand(true);
+  const order = Object.values(JOBS).flat();
+  for (const command of program.commands)
+    command.helpGroup(Object.keys(JOBS).find((job) => JOBS[job]?.includes(command.name())) ?? "Other:");
+  (program.commands as Command[]).sort((a, b) => order.indexOf(a.name()) - order.indexOf(b.name()));
   return program;
 }
 
