@@ -32,6 +32,16 @@ const deferBuiltins = {
   },
 };
 
+/** Tells real imports of Node's modules from text that looks like one. */
+const MARK = "imported-builtin:";
+const markBuiltins = {
+  name: "mark-builtins",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === "import-statement" ? { path: MARK + path, external: true, sideEffects: false } : undefined,
+    ),
+};
+
 const results = await Promise.all([
   build({
     ...common,
@@ -39,7 +49,7 @@ const results = await Promise.all([
     ...modules,
     splitting: true,
     external: ["@temporalio/*"],
-    plugins: [deferBuiltins],
+    plugins: [deferBuiltins, markBuiltins],
   }),
   build({
     ...common,
@@ -73,10 +83,12 @@ const licences = [...libraries].sort().map((folder) => {
 
 /** Importing one of Node's modules loads all that it could offer, such as workers for node:util. Requiring it does not. */
 const requireBuiltins = (code) =>
-  code.replace(
-    /^import (?:\* as )?(\w+|\{[^}]*\}) from ("node:[\w/]+");$/gm,
-    (_, names, id) => `var ${names.replaceAll(" as ", ": ")} = require(${id});`,
-  );
+  code
+    .replace(
+      new RegExp(`^import (?:\\* as )?(\\w+|\\{[^}]*\\}) from "${MARK}([^"]+)";$`, "gm"),
+      (_, names, id) => `var ${names.replaceAll(" as ", ": ")} = require("${id}");`,
+    )
+    .replaceAll(MARK, "");
 
 // Each file is swapped in whole, so a Belay that is starting never reads half of one.
 const outputs = results

@@ -1,27 +1,16 @@
-// A made-up machine: a throwaway home folder with Pi's agent folder in it, for the tests, the benchmarks and the demo.
+// A made-up machine: a throwaway home folder with Pi's agent folder in it, for the tests and the benchmarks.
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { makeHome, writeFiles } from "../../src/flows/demo/home.ts";
 
 export const CHECKOUT = join(import.meta.dirname, "../..");
 export const BELAY = join(CHECKOUT, "bin/belay.js");
 
-export function writeFiles(folder, files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), typeof content === "string" ? content : JSON.stringify(content, null, 2));
-  }
-}
+export { writeFiles };
 
 export function createMachine() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "belay-machine-")));
-  const home = join(root, "home");
-  const agent = join(home, ".pi/agent");
-  const project = join(home, "project");
-  const env = { PATH: process.env.PATH, HOME: home, PI_CODING_AGENT_DIR: agent, PI_OFFLINE: "1", LANG: "C.UTF-8" };
-  mkdirSync(project, { recursive: true });
-  writeFiles(home, { ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n" });
+  const { root, home, agent, project, env } = makeHome();
 
   const git = (...args) => execFileSync("git", args, { cwd: project, env, encoding: "utf8", stdio: "pipe" }).trimEnd();
 

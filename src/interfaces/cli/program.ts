@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { packageRoot } from "../../base/system/index.ts";
 import { declareBoard } from "./board.ts";
 import { declareCheck } from "./check.ts";
+import { declareDemo } from "./demo.ts";
 import { declareDoctor } from "./doctor.ts";
 import { declareEvidence } from "./evidence.ts";
 import { declareFleet } from "./fleet.ts";
@@ -32,11 +33,12 @@ const FAMILIES = [
   declarePanes,
   declareFleet,
   declareDoctor,
+  declareDemo,
 ];
 
 /** How `belay --help` lists the commands. */
 const JOBS: Record<string, string[]> = {
-  "Start:": ["pi", "doctor", "init"],
+  "Start:": ["pi", "demo", "doctor", "init"],
   "Leave it working:": ["board", "run", "status", "stop"],
   "Decide on the results:": ["report", "accept", "retry", "push", "view", "verify"],
   "Guard and undo:": ["check", "grants", "undo", "constraint"],
