@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Ledger } from "../../src/base/ledger/index.ts";
 import { useMachine } from "../support/index.ts";
 
@@ -42,4 +42,19 @@ test("a reader makes nothing, cannot append, and reads while a writer holds the 
   writer.transaction(() => expect(reader.streams()).toEqual(["a"]));
   expect(() => reader.append("a", "limit.reached", { reason: "" })).toThrow("cannot be written");
   expect(writer.head("a").seq).toBe(1);
+});
+
+test("gives the events around a time, and the rare ones beyond", () => {
+  using ledger = new Ledger(useMachine().state);
+  const clock = vi.spyOn(Date, "now");
+  for (let seq = 1; seq <= 20; seq++) {
+    clock.mockReturnValue(seq * 10);
+    ledger.append("a", seq === 2 ? "limit.reached" : "call.started", {});
+  }
+  clock.mockRestore();
+  expect([95, 0, 999].map((time) => ledger.around("a", time, 1).map(({ seq }) => seq))).toEqual([
+    [2, 9, 10, 11],
+    [1, 2],
+    [2, 19, 20],
+  ]);
 });

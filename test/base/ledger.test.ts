@@ -1,14 +1,29 @@
-import { appendFileSync, copyFileSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { chainHash } from "../../src/base/ledger/chain.ts";
 import { openDatabase } from "../../src/base/ledger/database.ts";
 import { followTranscript, Ledger, seal } from "../../src/base/ledger/index.ts";
 import { auditEvidence, issueReceipt, readReceipt } from "../../src/base/receipt/index.ts";
 import { sha256 } from "../../src/base/system/index.ts";
 import { CHECKOUT, useMachine } from "../support/index.ts";
+
+vi.mock("node:fs", async (original) => {
+  const fs = await original();
+  return { ...fs, statfsSync: vi.fn(fs.statfsSync) };
+});
 
 /** A ledger with one sealed stream, `work`, of five events. */
 function sealedLedger(folder = useMachine().state) {
@@ -42,6 +57,29 @@ describe("writing", () => {
       }),
     );
     expect(await problems(ledger)).toEqual([]);
+  });
+
+  test("keeps its log short, and shortens it again after a reader has held it up", () => {
+    using ledger = sealedLedger();
+    const write = () => {
+      for (let n = 0; n < 40; n++) ledger.append("long", "session.ended", { reason: "word ".repeat(20_000) });
+      return statSync(join(ledger.folder, "ledger.db-wal")).size / 2 ** 20;
+    };
+    using reader = new DatabaseSync(join(ledger.folder, "ledger.db"));
+    reader.exec("BEGIN; SELECT count(*) FROM events");
+    expect(write()).toBeGreaterThan(3);
+    reader.exec("COMMIT");
+    expect(write()).toBeLessThan(1.2);
+    expect(reader.prepare("SELECT * FROM pragma_integrity_check, (SELECT count(*) AS n FROM events)").all()).toEqual([
+      { integrity_check: "ok", n: 86 },
+    ]);
+  });
+
+  test("a network disk is refused before anything is written there", () => {
+    const { state } = useMachine();
+    vi.mocked(statfsSync).mockReturnValueOnce({ type: 0x6969 });
+    expect(() => new Ledger(state)).toThrow(/network disk \(NFS\).*\nSet PI_CODING_AGENT_DIR/);
+    expect(readdirSync(state)).toEqual([]);
   });
 
   test("a failed transaction leaves nothing", () => {
@@ -93,10 +131,13 @@ describe("schema versions", () => {
     expect(database.prepare("SELECT * FROM a").all()).toEqual([{ x: 1 }]);
   });
 
-  test("a newer ledger is refused", () => {
+  test("a newer ledger is refused, also by a reader and by a process that had it open", () => {
     using ledger = sealedLedger();
     tamper(ledger, "PRAGMA user_version = 99");
     expect(() => new Ledger(ledger.folder)).toThrow(/newer Belay/);
+    expect(() => new Ledger(ledger.folder, { readOnly: true }).streams()).toThrow(/newer Belay/);
+    expect(() => ledger.append("work", "call.started", { call: "f" })).toThrow(/newer Belay wrote .*ledger.db/);
+    expect(ledger.head("work").seq).toBe(5);
   });
 });
 

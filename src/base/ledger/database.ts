@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import { BelayError } from "../system/index.ts";
@@ -7,6 +7,22 @@ const BUSY_TIMEOUT_MS = 30_000;
 const SQLITE_BUSY = 5;
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
+/** A short log is soon reused, and syncing blocks that exist is quicker than growing the file. */
+const LOG_BYTES = 2 ** 20;
+/** macOS needs `fullfsync` for a sync to reach the disk. */
+const DURABLY = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
+
+/** By the type that `statfs` gives. Writers agree through shared memory, so two hosts on one file would corrupt it. */
+const NETWORK_DISKS = new Map([
+  [0x6969, "NFS"],
+  [0xff534d42, "SMB"],
+  [0xfe534d42, "SMB"],
+  [0x00c36400, "Ceph"],
+  [0x5346414f, "AFS"],
+  [0x6b414653, "AFS"],
+  [0x0bd00bd0, "Lustre"],
+  [0x47504653, "GPFS"],
+]);
 
 /**
  * The types that every turn writes. The index of types leaves them out, so their append writes one page less. They make
@@ -70,12 +86,16 @@ export function openDatabase(
   file = ledgerFile(folder),
 ): DatabaseSync {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const disk = NETWORK_DISKS.get(statfsSync(folder).type >>> 0);
+  if (disk) {
+    const fix = "Set PI_CODING_AGENT_DIR to a folder on a local disk.";
+    throw new BelayError(`${folder} is on a network disk (${disk}), where SQLite can lose what it has written.`, fix);
+  }
   chmodSync(folder, 0o700);
   const database = new (loadSqlite().DatabaseSync)(file, { timeout: BUSY_TIMEOUT_MS });
   try {
     enableWal(database);
-    // A short log is soon reused, and syncing blocks that exist is quicker than growing the file.
-    database.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 256");
+    database.exec(`${DURABLY}; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${LOG_BYTES}`);
     migrate(database, migrations);
     return database;
   } catch (error) {
@@ -98,7 +118,7 @@ export function isMade(file: string): boolean {
   if (!existsSync(file)) return false;
   const database = openToRead(file);
   try {
-    return versionOf(database, MIGRATIONS) > 0;
+    return versionOf(database) > 0;
   } finally {
     database.close();
   }
@@ -111,10 +131,31 @@ export function inTransaction<T>(database: DatabaseSync, work: () => T): T {
   try {
     const result = work();
     database.exec("COMMIT");
+    checkpointIfDue(database);
     return result;
   } catch (error) {
     if (database.isTransaction) database.exec("ROLLBACK");
     throw error;
+  }
+}
+
+/**
+ * Copies a long log into the database. SQLite's own way races with other writers before 3.51.3, and can then lose a
+ * commit (its "WAL-reset bug"). Node 22.19 has 3.50.4. So the write lock is held while a second connection does it.
+ */
+function checkpointIfDue(database: DatabaseSync): void {
+  const file = database.location();
+  try {
+    if (!file || statSync(`${file}-wal`).size <= LOG_BYTES) return;
+    // What can be made again may ask for SQLite's way.
+    if (database.prepare("PRAGMA wal_autocheckpoint").get()?.wal_autocheckpoint !== 0) return;
+    database.exec("BEGIN IMMEDIATE");
+    using second = new (loadSqlite().DatabaseSync)(file);
+    second.exec(`${DURABLY}; PRAGMA wal_checkpoint(PASSIVE)`);
+  } catch {
+    // The commit is safe in the log, and the next one tries again.
+  } finally {
+    if (database.isTransaction) database.exec("ROLLBACK");
   }
 }
 
@@ -126,10 +167,14 @@ function migrate(database: DatabaseSync, migrations: readonly string[]): void {
   });
 }
 
-function versionOf(database: DatabaseSync, migrations: readonly string[]): number {
+/** Throws if it is beyond the last of `migrations`. */
+export function versionOf(database: DatabaseSync, migrations: readonly string[] = MIGRATIONS): number {
   const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
   if (version <= migrations.length) return version;
-  throw new BelayError(`A newer Belay wrote this ledger (schema version ${version}).`, "Upgrade pi-belay.");
+  throw new BelayError(
+    `A newer Belay wrote ${database.location()} (schema version ${version}).`,
+    "Upgrade pi-belay, and start again whatever still runs the older one.",
+  );
 }
 
 /** SQLite does not wait for the lock when two processes switch a new file to WAL at once. */

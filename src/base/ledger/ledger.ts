@@ -7,12 +7,14 @@ import {
   COMMON_TYPES,
   IS_RARE,
   inTransaction,
+  isBusy,
   isDamage,
   isMade,
   ledgerFile,
   openDatabase,
   openToRead,
   type Row,
+  versionOf,
 } from "./database.ts";
 import type { Citation, Draft, Event, Events, EventType } from "./events/index.ts";
 
@@ -77,7 +79,13 @@ export class Ledger {
 
   /** Reads and appends with no other writer in between, and with one sync. Claims are made this way. */
   transaction<T>(work: () => T): T {
-    return this.#explained(() => inTransaction(this.#database, work));
+    const database = this.#database;
+    const checked = (): T => {
+      // A newer Belay may have migrated the ledger since this process opened it.
+      versionOf(database);
+      return work();
+    };
+    return this.#explained(() => (database.isTransaction ? work() : inTransaction(database, checked)));
   }
 
   redactedJson(value: unknown): string {
@@ -104,6 +112,19 @@ export class Ledger {
   events<T extends EventType = EventType>(stream: string, { after = 0, types, limit = -1 }: Range<T> = {}): Event<T>[] {
     if (!types) return this.#events("stream = ? AND seq > ? ORDER BY seq LIMIT ?", stream, after, limit);
     return this.#ofTypes(types, "stream = ? AND seq > ? ORDER BY seq LIMIT ?", stream, after, limit);
+  }
+
+  /** A stream's events within `reach` of the first one at or after `time`, and beyond that all but the common types. */
+  around(stream: string, time: number, reach: number): Event[] {
+    const timeAt = this.#sql("SELECT time FROM events WHERE stream = ? AND seq = ?");
+    let [low, high] = [1, this.head(stream)?.seq ?? 0];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (Number(timeAt.get(stream, middle)?.time) < time) low = middle + 1;
+      else high = middle;
+    }
+    const clauses = `stream = ? AND (seq BETWEEN ? AND ? OR ${IS_RARE}) ORDER BY seq`;
+    return this.#events(clauses, stream, low - reach, low + reach);
   }
 
   /** The last event of a type in a stream. */
@@ -216,7 +237,9 @@ export class Ledger {
       }
       throw new BelayError(
         `The ledger ${ledgerFile(this.folder)} cannot be written: ${explain(error).split("\n")[0]}.`,
-        "Check that the disk has space and that the folder is yours, then try again.",
+        isBusy(error)
+          ? "Another process has held it for 30 s. Let a suspended Pi or `belay` go on, or end it, then try again."
+          : "Check that the disk has space and that the folder is yours, then try again.",
       );
     }
   }
