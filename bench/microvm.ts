@@ -1,5 +1,6 @@
 // A job from the snapshot against the same job after a cold boot of the same guest. Needs QEMU and a C compiler.
 import { Ledger } from "../src/base/ledger/index.ts";
+import { saveTarget } from "../src/features/microvm/index.ts";
 import { ACCELERATORS, openTarget, runJob } from "../src/flows/microvm/index.ts";
 import { createMachine } from "../test/support/machine.ts";
 import { median, race, showRatio } from "./measure.ts";
@@ -9,8 +10,9 @@ const machine = createMachine();
 Object.assign(process.env, machine.env);
 try {
   machine.commit({ "a.txt": "a\n" });
+  saveTarget({});
   const onProgress = (step) => console.error(`vm: ${step}`);
-  const { accelerator } = await openTarget().prepare({}, onProgress);
+  const { accelerator } = await openTarget({}).prepare({}, onProgress);
   using ledger = new Ledger();
   const untilExit = { snapshot: [], cold: [] };
   const job = (start) => async () => {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync, globSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { cpus } from "node:os";
+import { cpus, release } from "node:os";
 import { join } from "node:path";
 import type { Accelerator } from "../../base/ledger/index.ts";
 import { digestOf, packageRoot, readText, sha256, stateFolder } from "../../base/system/index.ts";
@@ -77,18 +77,19 @@ export function spareGuests(): string[] {
 
 export function isFit(guest: Guest, qemu: string): boolean {
   if (guest.accelerator === "kvm" && !canOpenKvm()) return false;
-  return existsSync(guestFolder(guest.digest)) && guest.stamp === stampOf(guest.digest, qemu);
+  return existsSync(guestFolder(guest.digest)) && guest.stamp === stampOf(guest, qemu);
 }
 
 /** No program can set a change time back, so this shows a changed image without reading it. */
-export function stampOf(digest: string, qemu: string): string {
+export function stampOf({ digest, accelerator }: Pick<Guest, "digest" | "accelerator">, qemu: string): string {
   const files = [qemu, ...IMAGES.map((name) => join(guestFolder(digest), name))];
   const times = files.map((path) => String(statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs));
-  // A snapshot holds the processor's features and the rate of its counter.
+  // A snapshot holds the processor's features and the rate of its counter. Under KVM the host's kernel decides those.
   return digestOf([
     times,
     belayVersion(),
     cpus()[0]?.model ?? "",
+    accelerator === "kvm" ? release() : "",
     guestSources().map((path) => sha256(readFileSync(path))),
   ]);
 }

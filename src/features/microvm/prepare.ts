@@ -105,7 +105,7 @@ async function buildGuest(
   };
   const digests = await digestImages(images);
   await replaceGuest(images, digest, last?.digest);
-  const guest: Guest = { ...parts, ...digests, stamp: stampOf(digest, qemu) };
+  const guest: Guest = { ...parts, ...digests, stamp: stampOf(parts, qemu) };
   writeDurably(currentGuestFile(), JSON.stringify(guest));
   return { ...guest, cached: false };
 }

@@ -44,8 +44,10 @@ export function launchQemu(launch: Launch): Qemu {
   truncateSync(join(folder, "job"), JOB_DISK_BYTES);
   const sockets: Duplex[] = [];
   const keep = (socket: Duplex): number => sockets.push(socket.on("error", () => {}));
-  const files = [start === "restore" ? join(images, "devices") : "/dev/null"].map((path) => openSync(path, "r"));
-  if (guest.accelerator === "kvm") files.push(openSync("/dev/kvm", "r+"));
+  // Through a socket, because `fd:` on a plain file is deprecated from QEMU 9.1, and `file:` is new in 8.2.
+  const devices = start === "restore" ? readFileSync(join(images, "devices")) : "";
+  const sendDevices = (socket: Duplex): number => keep(socket.end(devices));
+  const files = guest.accelerator === "kvm" ? [openSync("/dev/kvm", "r+")] : [];
   // The sandbox has no devices of the host's, so KVM's is handed to it as a descriptor.
   const withKvm = ["/bin/sh", "-c", `ln -s /proc/self/fd/${KVM_FD} /dev/kvm && exec "$@"`, "sh"];
   // QEMU before 8.2 opens the memory for writing even to map it privately.
@@ -59,7 +61,7 @@ export function launchQemu(launch: Launch): Qemu {
     argv: [...(guest.accelerator === "kvm" ? withKvm : []), needProgram(QEMU), ...qemuOptions(launch)],
     cwd: images,
     env: { PATH: "/usr/bin:/bin" },
-    descriptors: [keep, keep, ...files],
+    descriptors: [keep, keep, sendDevices, ...files],
     onOutput: (chunk) => (said = (said + chunk).slice(-2000)),
     signal: stop.signal,
   }).then(() => oneLine(said.match(/belay-guest: .*/)?.[0] ?? said.trim().split("\n").slice(-3).join(" "), 500));

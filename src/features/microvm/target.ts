@@ -1,20 +1,20 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { readText, writeDurably } from "../../base/system/index.ts";
+import * as v from "valibot";
+import { BelayError, readText, writeDurably } from "../../base/system/index.ts";
 import { type Guest, lastGuest, type Recipe, vmFolder } from "./guests.ts";
 import { type Machine, startMachine } from "./machine.ts";
 import { prepareGuest } from "./prepare.ts";
 import { type GuestFacts, type Probe, probeHere } from "./probe.ts";
 import type { Contain } from "./qemu.ts";
 
-/** A host that has Belay, as `ssh` would be told of it. */
-export interface SshAddress {
-  destination: string;
-  /** A file for ssh's -F. */
-  config?: string;
-  /** The `belay` program there. */
-  belay: string;
-}
+const FORMAT = 1;
+
+/** A host that has Belay, as `ssh` would be told of it. `config` is a file for -F, and `belay` the program there. */
+const sshAddress = v.object({ destination: v.string(), config: v.optional(v.string()), belay: v.string() });
+const saved = v.pipe(v.string(), v.parseJson(), v.object({ format: v.literal(FORMAT), ssh: v.optional(sshAddress) }));
+
+export type SshAddress = v.InferOutput<typeof sshAddress>;
 
 /** The person's saved choice. Without `ssh`, it is this machine. */
 export interface TargetChoice {
@@ -45,10 +45,17 @@ export function thisMachine(contain: Contain): Target {
 const targetFile = (): string => join(vmFolder(), "target.json");
 
 export function savedTarget(): TargetChoice | undefined {
-  return JSON.parse(readText(targetFile()) ?? "null") ?? undefined;
+  const text = readText(targetFile());
+  if (text === undefined) return undefined;
+  const { success, output } = v.safeParse(saved, text);
+  if (success) return output.ssh ? { ssh: output.ssh } : {};
+  throw new BelayError(
+    `${targetFile()} is damaged, or a newer Belay wrote it.`,
+    "Upgrade pi-belay, or choose again with `belay vm target`.",
+  );
 }
 
 export function saveTarget(choice: TargetChoice): void {
   mkdirSync(vmFolder(), { recursive: true, mode: 0o700 });
-  writeDurably(targetFile(), JSON.stringify(choice));
+  writeDurably(targetFile(), JSON.stringify({ format: FORMAT, ...choice }));
 }

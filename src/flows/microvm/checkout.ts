@@ -5,7 +5,7 @@ import { oneLine } from "../../base/text/index.ts";
 import { type GuestFacts, mirrorChanges, type Target, takeChanges } from "../../features/microvm/index.ts";
 import { REPORTER } from "../../features/verification/index.ts";
 import { describeRefusals, describeTrip } from "./report.ts";
-import { openTarget } from "./target.ts";
+import { chosenTarget } from "./target.ts";
 import { openVm, type Vm } from "./vm.ts";
 
 const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
@@ -24,7 +24,7 @@ interface CheckoutOptions {
 
 /** Nothing is prepared unasked in the middle of a journey. */
 export async function readyGuest(): Promise<{ target: Target; guest: GuestFacts }> {
-  const target = openTarget();
+  const target = chosenTarget();
   const { guest } = await target.probe();
   if (guest) return { target, guest };
   throw new BelayError(`No VM is prepared on ${target.name}.`, "Run `belay vm prepare`.");

@@ -6,7 +6,7 @@ import { savedTarget, saveTarget } from "../../features/microvm/index.ts";
 import { offerPatch } from "./patches.ts";
 import { describeJob } from "./report.ts";
 import { DEFAULT_LIMITS, runJob } from "./run.ts";
-import { describeProbe, openTarget } from "./target.ts";
+import { chosenTarget, describeProbe, openTarget } from "./target.ts";
 
 const MAX_SHOWN_LENGTH = 20_000;
 
@@ -43,7 +43,7 @@ export async function runForModel(
 ): Promise<{ text: string; failed: boolean }> {
   const { command, loopback, cwd } = request;
   const question = {
-    title: `Run this in a throwaway VM on ${openTarget().name}?`,
+    title: `Run this in a throwaway VM on ${chosenTarget().name}?`,
     details: [
       `It gets a copy of the workspace without its secrets, ${loopback ? "only its own loopback" : "no network"}, and ${formatDuration(DEFAULT_LIMITS.maxTimeMs)}.`,
       ...command.split("\n").map((line) => `  | ${line}`),

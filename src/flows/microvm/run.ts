@@ -3,7 +3,7 @@ import { formatDuration, shellWord } from "../../base/text/index.ts";
 import { type Changes, makePatch, takeChanges } from "../../features/microvm/index.ts";
 import { outsideScope } from "../../features/verification/index.ts";
 import { type SavedPatch, savePatch } from "./patches.ts";
-import { openTarget } from "./target.ts";
+import { chosenTarget } from "./target.ts";
 import { openVm, type Vm, type VmOptions, type VmRecord } from "./vm.ts";
 
 export const DEFAULT_LIMITS = { maxTimeMs: 10 * 60_000, maxOutputBytes: 16 * 2 ** 20 };
@@ -42,7 +42,7 @@ export interface JobResult extends VmRecord, Returned {
 export async function runJob(request: JobRequest): Promise<JobResult> {
   const { command, signal, scope = [], loopback = false, include, exclude } = request;
   const { maxTimeMs = DEFAULT_LIMITS.maxTimeMs, maxOutputBytes = DEFAULT_LIMITS.maxOutputBytes } = request;
-  const target = openTarget();
+  const target = chosenTarget();
   const guest = (await target.probe()).guest ?? (await target.prepare({}, request.onProgress));
   const isAmong = (globs: string[] | undefined, path: string): boolean =>
     !!globs?.length && outsideScope(globs, [path]).length === 0;

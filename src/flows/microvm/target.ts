@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Person, requestApproval } from "../../base/approval/index.ts";
 import { type Ledger, seal } from "../../base/ledger/index.ts";
 import { describePlaces } from "../../base/places/index.ts";
-import { isInside, pathFolders, realPath, workspaceOf } from "../../base/system/index.ts";
+import { BelayError, isInside, pathFolders, realPath, workspaceOf } from "../../base/system/index.ts";
 import {
   type Contain,
   type Probe,
@@ -36,9 +36,15 @@ const containQemu: Contain = (folder, { read, write }) => {
   return (command) => runContained({ places, overrides }, command);
 };
 
-/** The target that the person chose, or this machine if they have chosen none. */
-export function openTarget({ ssh }: TargetChoice = savedTarget() ?? {}): Target {
+export function openTarget({ ssh }: TargetChoice): Target {
   return ssh ? sshTarget(ssh) : thisMachine(containQemu);
+}
+
+/** Jobs run only where the person has agreed that they may. */
+export function chosenTarget(): Target {
+  const choice = savedTarget();
+  if (choice) return openTarget(choice);
+  throw new BelayError("No VM has a target yet.", "Run `belay vm prepare`, or `belay vm target USER@HOST` first.");
 }
 
 export function describeProbe(target: Target, { architecture, qemu, accelerator, guest }: Probe): string[] {

@@ -10,11 +10,11 @@ import type { VmFlags } from "./vm.ts";
 
 const onProgress = (step: string): void => console.error(`vm: ${printable(step)}`);
 const show = (lines: string[]): string => lines.map(printable).join("\n");
-const targetFor = ({ here }: VmFlags) => microvm.openTarget(here ? {} : undefined);
+const targetFor = ({ here }: VmFlags) => microvm.openTarget((!here && microvm.savedTarget()) || {});
 
-/** Asks about the target once. A script that has chosen none gets this machine, which nothing leaves. */
+/** Asks about the target once. */
 async function settleTarget(ledger: Ledger, { yes, here }: VmFlags): Promise<void> {
-  if (here || microvm.savedTarget() || !(yes || process.stdin.isTTY)) return;
+  if (here || microvm.savedTarget()) return;
   if (await microvm.confirmTarget(ledger, {}, personAtTerminal(yes))) return;
   throw new BelayError("No target is chosen.", "Name one with `belay vm target USER@HOST`.");
 }

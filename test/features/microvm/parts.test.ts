@@ -167,6 +167,20 @@ describe("refusals before anything starts", () => {
     expect(readdirSync(machine.project)).toEqual([]);
   });
 
+  test.skipIf(!canBoot)("with nobody to confirm a target, nothing is prepared, run or saved", async () => {
+    const machine = useMachine();
+    for (const args of [["prepare"], ["run", "--", "true"]])
+      expect(await machine.belay(["vm", ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(/--yes/) });
+    expect(existsSync(join(machine.state, "vm"))).toBe(false);
+  });
+
+  test.each(['{"format":2}', "{"])("the saved target %s is not taken for this machine", async (text) => {
+    const machine = useMachine();
+    writeFiles(machine.state, { "vm/target.json": text });
+    const refusal = { code: 2, stderr: expect.stringContaining("is damaged, or a newer Belay wrote it") };
+    expect(await machine.belay(["vm", "run", "--yes", "--", "true"])).toMatchObject(refusal);
+  });
+
   test("with no VM, an attempt is blocked, and neither its set-up nor its worker runs", async () => {
     const { attempt, model } = await useProject([]);
     const result = await attempt(["--in", "microvm", "--setup", "false"]);

@@ -13,7 +13,7 @@ export const SLOW = 900_000;
 /** A made-up machine with a guest. Preparing one is costly, so many tests share it, each with a project of its own. */
 export async function machineWithGuest() {
   const machine = createMachine();
-  const args = ["--memory", "384M", "--accelerator", "tcg", "--json"];
+  const args = ["--memory", "384M", "--accelerator", "tcg", "--json", "--yes"];
   const prepared = await machine.belay(["vm", "prepare", ...args]);
   expect(prepared.code, prepared.stderr).toBe(0);
   let projects = 0;
