@@ -14,6 +14,14 @@ export function sign(key: HostKey, purpose: Purpose, value: unknown): Signed {
   return { key: key.publicKey, text, signature: key.sign(purpose, text) };
 }
 
+/** Temporal refuses a payload of over 2 MB. The rest is room for its own wrapping. */
+const MAX_BYTES = 1_900_000;
+
+/** Whether Temporal would take this, once it is signed. */
+export function fits(value: unknown): boolean {
+  return Buffer.byteLength(JSON.stringify(JSON.stringify(value))) <= MAX_BYTES;
+}
+
 /** What a message says and who signed it, unless it is malformed or was changed. The signer may be anyone. */
 export function openSigned<T>(purpose: Purpose, message: unknown): { key: string; host: string; value: T } | undefined {
   try {

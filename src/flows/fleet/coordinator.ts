@@ -4,7 +4,7 @@ import { attemptStream, journeyStream } from "../../base/envelope/index.ts";
 import { type Events, hostName, type Ledger, loadHostKey, seal } from "../../base/ledger/index.ts";
 import { BelayError, digestOf, explain } from "../../base/system/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
-import { type Ending, openSigned, Queue, sign } from "../../features/fleet/index.ts";
+import { type Ending, fits, openSigned, Queue, sign } from "../../features/fleet/index.ts";
 import { type Attempt, type Conductor, claimCard, type Order, type Watcher } from "../attempt/index.ts";
 import { type Dispatcher, type Fleet, Obstacle } from "../journey/index.ts";
 import { type Errand, follow, objectionTo } from "./follow.ts";
@@ -45,6 +45,19 @@ export class Coordinator implements Dispatcher {
     const message = `No worker is on the queue ${fleet.server.queue} yet. Cards wait for \`belay worker\`.`;
     if (!(await queue.hasWorkers())) onProgress({ kind: "warning", message });
     return new Coordinator(ledger, fleet, queue, remote);
+  }
+
+  /** Throws unless the remote takes the base under `refs/belay/`, and lets that ref go again. */
+  async preflight(journey: string, base: string, { signal, onProgress }: Watcher): Promise<void> {
+    try {
+      await this.#remote.offer(journey, base, signal);
+      await this.#remote.withdraw(journey);
+    } catch (error) {
+      signal.throwIfAborted();
+      const fix = "The remote must let you make and delete refs under refs/belay/. Name another with --remote.";
+      throw new BelayError(`Nothing was started. ${explain(error)}`, fix);
+    }
+    onProgress({ kind: "note", where: "ready", message: "Temporal, the git remote and disk space are in order." });
   }
 
   /** Sends envelopes, each a new attempt, until one has a result. It first picks up one that an earlier runner sent. */
@@ -109,6 +122,7 @@ export class Coordinator implements Dispatcher {
         rule.verdict === "allow" ? [] : rule,
       ),
     };
+    if (!fits(envelope)) throw new Obstacle("The card is larger than the 2 MB that Temporal carries.");
     const signed = sign(loadHostKey(this.#ledger.folder), "envelope", envelope);
     const sent = {
       journey: order.journey,

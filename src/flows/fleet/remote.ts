@@ -48,7 +48,7 @@ export class Remote {
 
   async offer(attempt: string, base: string, signal: AbortSignal): Promise<void> {
     await this.#use(signal, ({ folder, options }) =>
-      git(folder, ["push", "--quiet", "--", this.#url, `${base}:${refsOf(attempt).base}`], options),
+      git(folder, ["push", "--quiet", "--atomic", "--", this.#url, `${base}:${refsOf(attempt).base}`], options),
     );
   }
 

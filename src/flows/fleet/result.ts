@@ -3,14 +3,12 @@ import { buffer } from "node:stream/consumers";
 import { attemptStream, journeyStream } from "../../base/envelope/index.ts";
 import { type Citation, type Event, hostName, type Ledger } from "../../base/ledger/index.ts";
 import type { Receipt } from "../../base/receipt/index.ts";
-import { readText } from "../../base/system/index.ts";
+import { BelayError, readText } from "../../base/system/index.ts";
+import { fits } from "../../features/fleet/index.ts";
 import { exportFresh } from "../../features/history/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 import { readAttempt } from "../journey/index.ts";
 import type { Result } from "./messages.ts";
-
-/** Temporal takes 2 MB in one payload. */
-const MAX_RESULT_BYTES = 1_700_000;
 
 /** What a worker sends back of an attempt that has its receipt. */
 export async function resultOf(ledger: Ledger, done: Attempt, envelope: string): Promise<Result> {
@@ -31,5 +29,8 @@ export async function resultOf(ledger: Ledger, done: Attempt, envelope: string):
     ...{ envelope, receipt, denials: denials.map(fromHere), replacements: replacements.map(fromHere) },
     evidence: evidence.toString("base64"),
   };
-  return Buffer.byteLength(JSON.stringify(result)) > MAX_RESULT_BYTES ? { ...result, evidence: null } : result;
+  const sendable = [result, { ...result, evidence: null }].find(fits);
+  if (sendable) return sendable;
+  // Temporal would fail the activity, and another worker would be paid to meet the same end.
+  throw new BelayError("The receipt is larger than the 2 MB that Temporal carries.");
 }

@@ -6,7 +6,7 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { openRepository } from "../../../src/base/git/index.ts";
 import { hostName, Ledger, loadHostKey } from "../../../src/base/ledger/index.ts";
-import { openSigned, sign } from "../../../src/features/fleet/index.ts";
+import { fits, openSigned, sign } from "../../../src/features/fleet/index.ts";
 import { connectionOptions } from "../../../src/features/fleet/server.ts";
 import { admit } from "../../../src/flows/fleet/admission.ts";
 import { ownVersion } from "../../../src/flows/fleet/messages.ts";
@@ -63,6 +63,10 @@ test("a message opens as it was signed, and not once it is changed", async () =>
       expect(openSigned("envelope", value)).toBeUndefined();
     }),
   );
+});
+
+test("a message is measured as Temporal gets it, with its quotes escaped twice", () => {
+  expect(["a".repeat(1_800_000), '"'.repeat(400_000), '"'.repeat(600_000)].map(fits)).toEqual([true, true, false]);
 });
 
 test("the remote lets one worker spend an envelope, and takes no work once it is withdrawn", async () => {
