@@ -95,6 +95,10 @@ async function explore(page) {
   if (row !== rows) throw new Error("That is not the last row.");
   await page.getByRole("button", { name: "Evidence verifies" }).waitFor();
   console.log(`The evidence was verified within ${await seconds()} s`);
+  const [clicked, links] = [await seconds(), page.waitForResponse(/api\/links/)];
+  await last.click();
+  if (!((await (await links).json()).causes?.length > 0)) throw new Error("The last step has no cause.");
+  console.log(`Its causes and effects took ${((await seconds()) - clicked).toFixed(1)} s`);
 }
 
 const machines = { short: machineWith(1000), long: machineWith(EVENTS) };

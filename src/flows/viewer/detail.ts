@@ -15,9 +15,6 @@ import type { Trajectories } from "./trajectory.ts";
 const AT_FIRST = 4000;
 /** More than this would hang a browser's tab. */
 const AT_MOST = 5_000_000;
-/** Causes and effects are worked out from the whole session, in memory. */
-const MAX_TRACED_EVENTS = 100_000;
-
 const FULL_PAGE = 25;
 
 interface Detail extends Step {
@@ -78,11 +75,7 @@ async function entryAt(trajectories: Trajectories, cite: string): Promise<Item> 
 type Links = Pick<Extract<ReturnType<typeof trace>, { causes: unknown }>, "causes" | "effects"> & { hasMore: boolean };
 
 /** The causes and effects that `belay trace` gives. */
-export function linksOf(ledger: Ledger, cite: string, page: number): Promise<Links> {
-  if ((ledger.head(`session:${sessionIn(cite)}`)?.seq ?? 0) > MAX_TRACED_EVENTS) {
-    const limit = MAX_TRACED_EVENTS.toLocaleString("en");
-    throw new BelayError(`Links are not shown in a session of over ${limit} events.`, "`belay trace` gives them.");
-  }
+export function linksOf(cite: string, page: number): Promise<Links> {
   return withHistory({}, (history) => {
     const traced = trace(history, { cite, around: 0, page });
     const { causes = [], effects = [] } = "causes" in traced ? traced : {};

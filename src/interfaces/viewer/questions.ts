@@ -41,7 +41,7 @@ function questionsAbout(ledger: Ledger, root: string) {
     outline: async (query: Query) => viewer.outlineOf(await open.of(query.id), filter(query), query.at),
     chat: async ({ id, from }: Query) => viewer.chatOf(ledger, await open.of(id), from),
     detail: ({ cite, whole }: Query) => viewer.detailOf(ledger, open, cite, whole),
-    links: ({ cite, page }: Query) => viewer.linksOf(ledger, cite, page + 1),
+    links: ({ cite, page }: Query) => viewer.linksOf(cite, page + 1),
     request: ({ cite }: Query) => viewer.requestOf(ledger, cite),
     search: (query: Query) => {
       const { text, role, tool, since, session, from: offset } = query;
