@@ -23,7 +23,10 @@ const BOX_LANES: Record<string, Lane> = { x: "Done", X: "Done", "✓": "Done", "
 /** The tasks.md convention's mark of a card that another agent has taken. */
 const TAKEN = /\((@[\w.-]+)\)$/;
 
-export function readCards(text: string): Reading {
+export const DOUBT = "it changed while a command of the agent's could write the file; see `belay board confirm`";
+
+/** The cards whose ids are `doubted` are held, and so are their parts. */
+export function readCards(text: string, doubted: ReadonlySet<string> = new Set()): Reading {
   const outline = outlineOf(text);
   const problems = [...outline.problems];
   const faults: [Item, Problem][] = [];
@@ -37,7 +40,7 @@ export function readCards(text: string): Reading {
   const entries = outline.items.map((item, at): Entry => {
     const said = saids[at] as Said;
     let { id } = said;
-    for (const seed = id ? "" : `${item.outer?.title ?? ""}\n${item.title}`; !id; ) {
+    for (const seed = id ? "" : `${item.outer?.title.slice(0, 200) ?? ""}\n${item.title}`; !id; ) {
       twins.set(seed, (twins.get(seed) ?? 0) + 1);
       const candidate = derivedId(`${twins.get(seed)}${seed}`);
       if (!taken.has(candidate)) id = candidate;
@@ -45,6 +48,8 @@ export function readCards(text: string): Reading {
     taken.add(id);
     const card = cardFrom(id, item, said, outline.lines, cardOf.get(item.outer));
     cardOf.set(item, card);
+    if (doubted.has(id) && card.lane !== "Done" && card.lane !== "Proposed")
+      faults.push([item, { line: card.line, message: DOUBT }]);
     return { card, item, said };
   });
   for (const [item, problem] of faults) {

@@ -11,7 +11,7 @@ export type Change =
   /** In `after` and `parent`, a card's `key` names another card of the same set. */
   | { action: "add"; lane: Lane; cards: (Input & { key?: string })[] }
   | { action: "edit"; id: string; fields: Input }
-  | { action: "move"; id: string; lane: Lane }
+  | ({ action: "move"; lane: Lane } & ({ id: string } | { ids: string[] }))
   | { action: "remove"; ids: string[] }
   /** Writes down the id of each unfinished card that has none. With `mend`, a repeated id is replaced too. */
   | { action: "identify"; mend?: boolean };
@@ -30,7 +30,12 @@ type Intent = Map<string, Patch & { lane?: Lane }>;
 /** The text after one change. It is read again, so that no title or body can pass for a field or another card. */
 export function revise(text: string, old: Reading, change: Change): Revision {
   const editor = new Editor(old.outline);
-  const entryOf = (name: string): Entry => old.entries[old.cards.indexOf(findCard(old.cards, name))] as Entry;
+  let byId: Map<string, Entry[]> | undefined;
+  const entryOf = (name: string): Entry => {
+    byId ??= Map.groupBy(old.entries, ({ card }) => card.id);
+    const card = findCard(byId.get(name)?.map(({ card }) => card) ?? old.cards, name);
+    return byId.get(card.id)?.[0] as Entry;
+  };
   const targets = [...new Set(namedIn(change).map(entryOf))];
   const intent = apply(editor, old, change, targets, entryOf);
   const revised = editor.text();
@@ -105,9 +110,15 @@ function apply(
       return new Map([[pin(target), { ...target.said, title, body, lane, ...patch }]]);
     }
     case "move": {
-      const id = pin(target);
-      editor.move(target, change.lane);
-      return new Map([[id, { lane: change.lane, title: target.card.title, body: target.card.body }]]);
+      const { lane } = change;
+      const intent: Intent = new Map(
+        targets.map((each) => [pin(each), { lane, title: each.card.title, body: each.card.body }]),
+      );
+      editor.move(
+        targets.map(({ item }) => item),
+        lane,
+      );
+      return intent;
     }
     case "remove": {
       const ids = new Set(targets.map(({ card }) => card.id));

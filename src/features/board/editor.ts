@@ -44,7 +44,7 @@ export class Editor {
     const plain = sections.filter((section) => lane === "Backlog" && !section.lane && !section.flag);
     const ranked = other ? undefined : plain.find((section) => section.priority === priority);
     const only = plain.find((section) => section.level < 2 && items[0]?.section === section && !section.priority);
-    this.#place(lane, this.#joined(lines), ranked ?? only);
+    this.#place(lane, [this.#joined(lines)], ranked ?? only);
   }
 
   remove({ line, end }: Item): string {
@@ -82,17 +82,24 @@ export class Editor {
   }
 
   /** A card moves between lane headings. Under a heading of another kind, or inside a card, it stays where it is. */
-  move({ item }: Entry, lane: Lane): void {
-    const { section, outer, box } = item;
-    const hasParts = this.#outline.items.some((other) => other.outer === item);
-    const travels = section.isLane && !outer && section.lane !== lane && (!hasParts || lane === "Backlog");
-    if (lane === "Done") this.#tick(item, "x");
-    else if (box?.trim() && box !== "-") this.#tick(item, " ");
-    const isImplied = travels || lane === "Done" || lane === (section.lane ?? "Backlog");
-    this.#set(item, "lane", isImplied ? "" : lane);
-    if (!travels) return;
-    const margin = new RegExp(`^${marginOf(item.lead)}`, "gm");
-    this.#place(lane, this.remove(item).replace(margin, ""));
+  move(items: Item[], lane: Lane): void {
+    const travellers = new Set(
+      items.filter(
+        ({ section, outer, inner }) =>
+          section.isLane && !outer && section.lane !== lane && (!inner || lane === "Backlog"),
+      ),
+    );
+    const travels = (item: Item): boolean => (item.outer ? travels(item.outer) : travellers.has(item));
+    for (const item of items) {
+      if (lane === "Done") this.#tick(item, "x");
+      else if (item.box?.trim() && item.box !== "-") this.#tick(item, " ");
+      const isImplied = travels(item) || lane === "Done" || lane === (item.section.lane ?? "Backlog");
+      this.#set(item, "lane", isImplied ? "" : lane);
+    }
+    const blocks = [...travellers].map((item) =>
+      this.remove(item).replace(new RegExp(`^${marginOf(item.lead)}`, "gm"), ""),
+    );
+    if (blocks.length > 0) this.#place(lane, blocks);
   }
 
   #joined(lines: string[]): string {
@@ -131,12 +138,12 @@ export class Editor {
   #set(item: Item, key: Key, value: string | string[]): void {
     this.#unsay(item, key);
     const own = item.mentions.find((mention) => mention.key === key && !mention.inline);
-    const nested = this.#outline.items.find((other) => other.outer === item);
     const lines = fieldLines(key, value);
     if (!own) {
       // After a fence that the body leaves open, a field would be read as code.
       const hasFence = item.bodyLines.some((at) => /^\s*(```|~~~|<!--|%%)/.test(this.#outline.lines[at] as string));
-      const lastOwn = this.#outline.lines.findLastIndex((line, at) => at < (nested?.line ?? item.end) && line.trim());
+      let lastOwn = (item.inner?.line ?? item.end) - 1;
+      while (!this.#outline.lines[lastOwn]?.trim()) lastOwn--;
       this.#slots[hasFence ? item.line : lastOwn] += this.#inside(item, lines);
       return;
     }
@@ -146,7 +153,7 @@ export class Editor {
       this.#joined(lines.map((line) => line.replace(/^- \w+: /, () => label))) + this.#slots[own.line];
   }
 
-  #place(lane: Lane, block: string, preferred?: Section): void {
+  #place(lane: Lane, blocks: string[], preferred?: Section): void {
     const { sections, items, lines, end } = this.#outline;
     const eol = this.#eol;
     const isHome = (section: Section): boolean => section.isLane && section.lane === lane && !section.flag;
@@ -159,16 +166,18 @@ export class Editor {
         ? !lines[last.line - 1]?.trim() && items.some((i) => i.section === home && i !== last && !i.outer)
         : at > home.line + 1;
       const margin = marginOf(last?.lead ?? "");
-      this.#slots[at - 1] += (isSpaced ? eol : "") + block.replace(/^(?=[^\r\n])/gm, margin);
+      this.#slots[at - 1] +=
+        (isSpaced ? eol : "") + blocks.join(isSpaced && last ? eol : "").replace(/^(?=[^\r\n])/gm, margin);
       return;
     }
-    const lanes = sections.filter(({ isLane, level }) => isLane && (level > 1 || sections.every((s) => s.level < 2)));
+    const isFlat = sections.every(({ level }) => level < 2);
+    const lanes = sections.filter(({ isLane, level }) => isLane && (level > 1 || isFlat));
     const next = lanes.find((section) => LANES.indexOf(section.lane as Lane) > LANES.indexOf(lane));
     const at = next?.line ?? end;
     const heading = `${"#".repeat((next ?? lanes[0])?.level ?? 2)} ${lane}${eol}`;
     const before = this.#slots.slice(0, at).join("");
     const gap = !before || /(\r\n|\n|\r)[ \t]*\1$/.test(before.slice(-80)) ? "" : eol;
-    this.#slots[at] = `${gap}${heading}${block}${at < lines.length ? eol : ""}${this.#slots[at]}`;
+    this.#slots[at] = `${gap}${heading}${blocks.join("")}${at < lines.length ? eol : ""}${this.#slots[at]}`;
   }
 }
 

@@ -14,6 +14,7 @@ import { dirname, join } from "node:path";
 import { BelayError, isInside, realPath } from "../../base/system/index.ts";
 import type { Board } from "./card.ts";
 import { readCards } from "./cards.ts";
+import { doubtsIn } from "./doubts.ts";
 import { BOARD_FILE } from "./use/index.ts";
 
 const MAX_BYTES = 20 * 1024 * 1024;
@@ -23,7 +24,7 @@ const BOM = "\ufeff";
 /** The cards of the workspace's `TASKS.md`. Without that file there are none. */
 export function readBoard(workspace: string): Board {
   const file = boardFile(workspace);
-  const { cards, problems } = readCards(boardText(file));
+  const { cards, problems } = readCards(boardText(file), doubtsIn(workspace));
   return { file, cards, problems };
 }
 
@@ -44,8 +45,13 @@ export function boardFile(workspace: string): string {
 function bytesOf(file: string): Buffer | undefined {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (stats && !stats.isFile()) throw new BelayError(`${file} is not a file.`, "Move it away.");
-  if (stats && stats.size > MAX_BYTES) throw new BelayError(`${file} is over 20 MB.`, "Move finished cards out of it.");
+  checkSize(file, stats?.size ?? 0);
   return stats && readFileSync(file);
+}
+
+function checkSize(file: string, bytes: number): void {
+  if (bytes > MAX_BYTES)
+    throw new BelayError(`${file} has room for 20 MB, and no more.`, "Move finished cards out of it.");
 }
 
 function decode(file: string, bytes: Buffer | undefined): string {
@@ -65,6 +71,7 @@ export function rewrite<Result extends { text: string }>(file: string, revise: (
     const mark = text.startsWith(BOM) ? BOM : "";
     const result = revise(text.slice(mark.length));
     if (mark + result.text === text) return result;
+    checkSize(file, Buffer.byteLength(mark + result.text));
     if (!swap(file, before, mark + result.text)) continue;
     const folder = openSync(dirname(file), "r");
     fsyncSync(folder);

@@ -1,10 +1,10 @@
 export { type Board, type Card, cardDigest, LANES, type Lane, type Problem, RISKS, taskOf } from "./card.ts";
-export { readCards } from "./cards.ts";
+export { type Reading, readCards } from "./cards.ts";
 export type { Change } from "./changes.ts";
-export { readBoard } from "./file.ts";
+export { boardFile, readBoard } from "./file.ts";
 export { findCard, isShortFor } from "./ids.ts";
 export { type Input, parseLane } from "./input.ts";
-export { promotedAmong, stateOf, unconfirmedAmong } from "./provenance.ts";
+export { awaitingConfirmation, doubt, editsBetween, stateOf, unconfirmedAmong } from "./provenance.ts";
 export { BOARD_FILE, boardInUse, cardStream } from "./use/index.ts";
 export { VIEW_FILE, writeView } from "./view.ts";
 export { type Changed, changeBoard, previewChanges, type Step } from "./writer.ts";

@@ -1,11 +1,21 @@
 import { listOf, oneLine } from "../../base/text/index.ts";
 import type { Card, Problem } from "./card.ts";
 import type { Entry } from "./cards.ts";
+import { checkLimit } from "./limits.ts";
 import { idsIn } from "./values.ts";
 
 const MAX_DEPTH = 20;
 
 type Complain = (entry: Entry, message: string, line?: number) => void;
+
+interface Family {
+  /** The nearest first. */
+  parents: Entry[];
+  /** Its open predecessors, with those of its parents. */
+  before: Entry[];
+  /** Its open parts. */
+  own: Entry[];
+}
 
 /** Works out what each card inherits and waits for, and whether it is ready. A problem holds only its own cards. */
 export function linkCards(entries: Entry[]): Problem[] {
@@ -19,7 +29,8 @@ export function linkCards(entries: Entry[]): Problem[] {
   const parts = Map.groupBy(entries, ({ card: { lane, parent = "" } }) =>
     lane === "Proposed" && sameId.get(parent)?.[0]?.card.lane !== "Proposed" ? "" : parent,
   );
-  const open = entries.filter(({ card }) => card.lane !== "Done");
+  const isOpen = ({ card }: Entry): boolean => card.lane !== "Done";
+  const open = entries.filter(isOpen);
 
   for (const twins of sameId.values()) {
     if (twins.length === 1) continue;
@@ -28,46 +39,57 @@ export function linkCards(entries: Entry[]): Problem[] {
       complain(twin, `the id ${twin.card.id} is on lines ${lines}; \`belay board ids\` mends that`);
   }
   for (const entry of open) {
-    for (const { key, value, line } of entry.item.mentions) {
-      if (key !== "after" && key !== "parent") continue;
-      const named = idsIn(value).filter((id) => entry.card.after.includes(id) || entry.card.parent === id);
-      const unknown = named.filter((id) => !sameId.has(id));
-      if (unknown.length > 0)
-        complain(entry, `${key} names ${oneLine(listOf(unknown))}, which no card has as its id`, line + 1);
+    const { after, parent } = entry.card;
+    const unknown = new Set([...after, parent].filter((id) => id && !sameId.has(id)));
+    for (const { key, value, line } of unknown.size > 0 ? entry.item.mentions : []) {
+      const named = key === "after" || key === "parent" ? idsIn(value).filter((id) => unknown.has(id)) : [];
+      if (named.length > 0)
+        complain(entry, `${key} names ${oneLine(listOf(named))}, which no card has as its id`, line + 1);
     }
   }
 
-  const isOpen = ({ card }: Entry): boolean => card.lane !== "Done";
-  const needs = new Map<Entry, Entry[]>();
-  const families = open.map((entry) => {
+  // A card that comes after one with parts waits for each of those, so few lines can make very many links.
+  let links = 0;
+  const counted = <T>(list: T[]): T[] => {
+    links += list.length;
+    checkLimit("dependencies", links);
+    return list;
+  };
+  const openById = new Map(open.map((entry) => [entry.card.id, entry]));
+  const families = new Map<Entry, Family>();
+  for (const entry of open) {
     const parents: Entry[] = [];
     for (let at = entry; parents.length <= MAX_DEPTH; parents.push(at)) {
       const parent = at.card.parent && sameId.get(at.card.parent)?.[0];
       if (!parent) break;
       at = parent;
     }
-    const before = [entry, ...parents].flatMap(({ card }) => card.after.flatMap((id) => sameId.get(id) ?? []));
-    const own = parts.get(entry.card.id)?.filter(({ card }) => card.flag !== "cancelled") ?? [];
-    needs.set(entry, [...before, ...own].filter(isOpen));
-    return { entry, parents, before: before.filter(isOpen) };
-  });
+    const before: Entry[] = [];
+    for (const { card } of [entry, ...parents])
+      for (const id of counted(card.after)) if (openById.has(id)) before.push(openById.get(id) as Entry);
+    const own = counted(parts.get(entry.card.id) ?? []).filter(
+      (part) => isOpen(part) && part.card.flag !== "cancelled",
+    );
+    families.set(entry, { parents, before, own });
+  }
+  const needs = new Map([...families].map(([entry, { before, own }]) => [entry, before.concat(own)]));
   for (const cycle of cyclesOf(needs)) {
     const ids = listOf(cycle.map(({ card }) => card.id).sort(), 8);
     for (const entry of cycle) complain(entry, `it is in a cycle: ${ids}`, lineOfLink(entry));
   }
 
-  for (const { entry, parents } of families) {
+  for (const [entry, { parents }] of families) {
     if (parents.length <= MAX_DEPTH) inherit(entry, parents);
     else if (!entry.card.held) complain(entry, `it has more than ${MAX_DEPTH} parents above it`);
   }
-  for (const { entry, before } of families) {
-    const { card } = entry;
+  for (const [{ card }, { before }] of families) {
     const awaited = new Set(before);
     for (const other of awaited) {
-      if (parts.has(other.card.id) && !other.card.flag) for (const part of needs.get(other) ?? []) awaited.add(part);
+      const { own, before } = families.get(other) as Family;
+      if (!parts.has(other.card.id) || other.card.flag) card.waitsFor.push(other.card.id);
+      // Open parts themselves wait for what their parent comes after.
+      else for (const next of counted(own.length > 0 ? own : before)) awaited.add(next);
     }
-    const isWork = ({ card }: Entry): boolean => !parts.has(card.id) || card.flag !== undefined;
-    card.waitsFor = [...awaited].filter(isWork).map((other) => other.card.id);
     if (parts.has(card.id))
       card.held ??= parts.get(card.id)?.some(isOpen) ? "its parts are the work" : "its parts are done";
     card.ready = card.lane === "Backlog" && !card.held && card.waitsFor.length === 0;
@@ -79,7 +101,6 @@ function lineOfLink({ item }: Entry): number {
   return (item.mentions.find(({ key }) => key === "after" || key === "parent") ?? item).line + 1;
 }
 
-/** `parents` starts with the nearest. */
 function inherit({ card, said, item }: Entry, parents: Entry[]): void {
   if (parents.length === 0) return;
   const nearest = <K extends "priority" | "scope" | "checks" | "role" | "risk" | "stop">(key: K): void => {
@@ -88,7 +109,8 @@ function inherit({ card, said, item }: Entry, parents: Entry[]): void {
   };
   for (const key of ["scope", "checks", "role", "risk", "stop"] as const) nearest(key);
   if (!item.section.priority || item.outer) nearest("priority");
-  card.context = parents.map(({ card }) => `${card.title}\n${card.body}`.trim()).reverse();
+  // Joined and no more, so that all the parts share one copy of a long body.
+  card.context = parents.map(({ card: { title, body } }) => (body ? `${title}\n${body}` : title)).reverse();
   const held = parents.find((parent) => parent.card.held)?.card;
   if (held) card.held ??= `its parent ${held.id} is held: ${held.held}`;
 }

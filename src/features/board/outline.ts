@@ -1,4 +1,5 @@
 import type { Fields, Lane, Problem } from "./card.ts";
+import { checkLimit, MAX_LINES } from "./limits.ts";
 import { flagNamed, type Key, keyNamed, laneNamed, priorityNamed } from "./words.ts";
 
 /** Where the headings, cards and fields are in a file. Lines are counted from 0 here. */
@@ -47,6 +48,8 @@ export interface Item {
   mentions: Mention[];
   section: Section;
   outer?: Item;
+  /** The first item that is nested in it. */
+  inner?: Item;
   isInConflict: boolean;
 }
 
@@ -65,6 +68,7 @@ export const BULLET = /^(\s*(?:[-*+]|\d{1,9}[.)])\s+)(?:\[([^\]]?)\](?:\s+|$|(?=
 const FIELD = /^[*_]{0,2}([a-z][a-z -]{1,12})[*_]{0,2} ?(?:::|[:：])(?:\*\*(?=\s|$))?\s*(.*)$/is;
 const HEADING = /^ {0,3}(#{1,6})(?:\s+|(?=\p{Lu})(?<=##))(.*)$/su;
 const RULE = /^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$/;
+const FENCE = /^(?:`{3,}(?!`)(?=[^`]*$)|~{3,})/;
 const CONFLICT = /^(?:<{7}|={7}$|>{7}|\|{7})/;
 /** Nearly every card's line is as Belay writes it, and this is much quicker to match. */
 const USUAL = /^([^<:\u2300-\uffff]*[^\s<:\u2300-\uffff]) (<!-- id: ([\w-]+) -->)$/;
@@ -72,12 +76,13 @@ const INLINE =
   /<!--\s*(id):([^<>]{0,200})-->|[[(]([\w -]{2,12})::((?:[^[\]()]|\[[^[\]]*\]|\([^()]*\)){0,500})[\])]|(🆔|⛔)\ufe0f? *([\w-]+(?: *, *[\w-]+)*)(?=\s*(?:$|[#^<[\p{So}]))|([🔺⏫🔼🔽⏬])\ufe0f?/giu;
 
 export function outlineOf(text: string): Outline {
+  if (text.length > MAX_LINES) checkLimit("lines", text.split(/(?:\r\n?|\n)(?!$)/, MAX_LINES + 1).length);
   const lines = text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? [];
   let section: Section = { line: -1, level: 0, name: "", isLane: false, isList: false, end: 0 };
   const outline: Outline = { lines, sections: [section], items: [], problems: [], end: lines.length };
   const above = [section];
   const open: Open[] = [];
-  let verbatim: { line: number; closer: RegExp } | undefined;
+  let verbatim: { line: number; closer: Closer } | undefined;
   let isInConflict = false;
 
   for (let at = afterFrontMatter(lines); at < lines.length; at++) {
@@ -87,7 +92,7 @@ export function outlineOf(text: string): Outline {
     const indent = widthOf(line.slice(0, line.length - content.length));
     if (verbatim && open.length > 0 && indent <= (open.at(-1) as Open).indent) verbatim = undefined;
     if (verbatim) {
-      if (verbatim.closer.test(content)) verbatim = undefined;
+      if (verbatim.closer(content)) verbatim = undefined;
       extend(at)?.bodyLines.push(at);
       continue;
     }
@@ -122,13 +127,14 @@ export function outlineOf(text: string): Outline {
       message: "this block is never closed, so no card after it is read",
     });
   }
+  for (const { outer, end } of outline.items.toReversed()) if (outer) outer.end = Math.max(outer.end, end);
   return outline;
 
-  /** Makes the line a part of the open cards, and returns the innermost. */
+  /** Makes the line a part of the innermost open card, and returns that. */
   function extend(at: number): Item | undefined {
     section.end = at + 1;
     const innermost = open.at(-1)?.item;
-    for (let item = innermost; item; item = item.outer) item.end = at + 1;
+    if (innermost) innermost.end = at + 1;
     return innermost;
   }
 
@@ -154,7 +160,8 @@ export function outlineOf(text: string): Outline {
         outer,
         isInConflict,
       };
-      outline.items.push(item);
+      checkLimit("cards", outline.items.push(item));
+      if (outer) outer.inner ??= item;
       open.push({ indent, item, isCard: true });
       return;
     }
@@ -237,12 +244,14 @@ function isInCode(text: string, offset: number): boolean {
   return text.slice(0, offset).split("`").length % 2 === 0 && text.includes("`", offset);
 }
 
+type Closer = (content: string) => boolean;
+
 /** What ends the fence or the comment that this line leaves open. */
-function closerOf(content: string): RegExp | undefined {
-  const fence = /^(?:`{3,}(?=[^`]*$)|~{3,})/.exec(content)?.[0];
-  if (fence) return new RegExp(`^${fence}+$`);
-  if (content.startsWith("<!--") && !content.includes("-->")) return /-->/;
-  return content.startsWith("%%") && !content.includes("%%", 2) ? /%%/ : undefined;
+function closerOf(content: string): Closer | undefined {
+  const fence = FENCE.exec(content)?.[0];
+  if (fence) return (later) => later.startsWith(fence) && /^(?:`+|~+)$/.test(later);
+  if (content.startsWith("<!--") && !content.includes("-->")) return (later) => later.includes("-->");
+  return content.startsWith("%%") && !content.includes("%%", 2) ? (later) => later.includes("%%") : undefined;
 }
 
 function afterFrontMatter(lines: string[]): number {

@@ -1,14 +1,16 @@
 import type { CardState, Ledger } from "../../base/ledger/index.ts";
 import { digestOf } from "../../base/system/index.ts";
-import { type Card, cardDigest, type Lane } from "./card.ts";
+import { type Board, type Card, cardDigest, type Lane } from "./card.ts";
+import { DOUBT, type Entry, type Reading } from "./cards.ts";
+import { doubtsIn, saveDoubts } from "./doubts.ts";
 import { cardStream } from "./use/index.ts";
 
 export function stateOf(card: Card): CardState {
   return { id: card.id, lane: card.lane, flag: card.flag, digest: cardDigest(card) };
 }
 
-/** The cards that are not as a person last confirmed them, with their parts. The file cannot say who wrote it. */
-export function unconfirmedAmong(ledger: Ledger, workspace: string, cards: Card[]): Card[] {
+/** Tells whether a card is as a person last confirmed it. The file cannot say who wrote it. */
+function confirmations(ledger: Ledger, workspace: string): (card: Card) => boolean {
   const known = new Map<string, CardState>();
   for (const event of ledger.events(cardStream(workspace), { types: ["board.shown", "board.changed"] })) {
     const { by, change } = event.type === "board.shown" ? { by: "person", change: undefined } : event.payload;
@@ -21,27 +23,66 @@ export function unconfirmedAmong(ledger: Ledger, workspace: string, cards: Card[
       else if (before) known.set(state.id, { ...before, lane: state.lane });
     }
   }
-  const differs = (card: Card): boolean => digestOf(stateOf(card)) !== digestOf(known.get(card.id) ?? null);
-  const strange = new Set(cards.filter(differs));
+  return (card) => known.has(card.id) && digestOf(stateOf(card)) === digestOf(known.get(card.id));
+}
+
+/** The cards that are not as a person last confirmed them, with their parts. */
+export function unconfirmedAmong(ledger: Ledger, workspace: string, cards: Card[]): Card[] {
+  const isConfirmed = confirmations(ledger, workspace);
+  const strange = new Set(cards.filter((card) => !isConfirmed(card)));
   const parts = Map.groupBy(cards, ({ parent }) => parent);
   for (const { id } of strange) for (const part of parts.get(id) ?? []) strange.add(part);
   return cards.filter((card) => strange.has(card));
 }
 
-/** The cards that were completed or taken out of Proposed other than through Belay, each with the lane that it had. */
-export function promotedAmong(
-  ledger: Ledger,
-  workspace: string,
-  before: Card[],
-  now: Card[],
-): { id: string; was: Lane; lane: Lane }[] {
+export interface Edits {
+  /** Completed or taken out of Proposed, each with the lane that it had. */
+  promoted: { id: string; was: Lane; lane: Lane }[];
+  /** New, changed, or set free for a worker. */
+  changed: Card[];
+}
+
+/** What was done to the cards between two readings, other than through Belay. */
+export function editsBetween(ledger: Ledger, workspace: string, before: Reading, now: Reading): Edits {
   const events = ledger.events(cardStream(workspace), { types: ["board.shown", "board.changed"] });
-  const lanesOf = (cards: Pick<CardState, "id" | "lane">[]) => new Map(cards.map(({ id, lane }) => [id, lane]));
-  const [recorded, earlier] = [lanesOf(events.flatMap(({ payload }) => payload.cards)), lanesOf(before)];
-  return now.flatMap(({ id, lane }) => {
-    const was = (earlier.get(id) ?? recorded.get(id) ?? lane) as Lane;
+  const recorded = new Map(events.flatMap(({ payload }) => payload.cards).map(({ id, lane }) => [id, lane]));
+  const earlier = new Map(before.entries.map((entry) => [entry.card.id, entry]));
+  const isConfirmed = confirmations(ledger, workspace);
+  const edits: Edits = { promoted: [], changed: [] };
+  for (const entry of now.entries) {
+    const { id, lane, flag } = entry.card;
+    const old = earlier.get(id);
+    const was = (old?.card.lane ?? recorded.get(id) ?? lane) as Lane;
+    const isMoved = lane !== was && recorded.get(id) !== lane;
     const wasProposed = was === "Proposed" && (recorded.get(id) ?? was) === "Proposed";
-    const isPromoted = lane !== was && (lane === "Done" || wasProposed) && recorded.get(id) !== lane;
-    return isPromoted ? [{ id, was, lane }] : [];
-  });
+    if (isMoved && (lane === "Done" || wasProposed)) edits.promoted.push({ id, was, lane });
+    const isFreed = (isMoved && lane !== "Done") || (old?.card.flag && !flag);
+    const isChanged = isFreed || !old || wordsOf(old) !== wordsOf(entry);
+    if (isChanged && lane !== "Proposed" && !isConfirmed(entry.card)) edits.changed.push(entry.card);
+  }
+  return edits;
+}
+
+/** What a card itself asks for. What it inherits is judged at its parent. */
+function wordsOf({
+  card: { title, body, after, parent },
+  said: { scope, checks, role, risk, stop },
+  item,
+}: Entry): string {
+  return JSON.stringify([title, body, after, parent, scope, checks, role, risk, stop, item.isInConflict]);
+}
+
+/** Holds cards back until a person confirms them. Call it under the ledger's lock. Returns those not held before. */
+export function doubt(ledger: Ledger, workspace: string, session: string, cards: Card[]): Card[] {
+  if (cards.length === 0) return [];
+  const doubted = doubtsIn(workspace);
+  saveDoubts(workspace, [...new Set([...doubted, ...cards.map(({ id }) => id)])]);
+  ledger.append(cardStream(workspace), "board.doubted", { session, cards: cards.map(stateOf) });
+  return cards.filter(({ id }) => !doubted.has(id));
+}
+
+/** The proposals and the doubted cards. */
+export function awaitingConfirmation({ cards, problems }: Board): Card[] {
+  const doubted = new Set(problems.map(({ card, message }) => message === DOUBT && card));
+  return cards.filter(({ id, lane }) => lane === "Proposed" || doubted.has(id));
 }

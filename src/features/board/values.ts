@@ -6,7 +6,7 @@ import { flagNamed, isId, laneNamed, priorityNamed, riskNamed } from "./words.ts
 /** What a card's own lines say, before anything is inherited. */
 export type Said = Partial<Fields> & { id?: string; lane?: Lane; reason?: string };
 
-const CODE_SPAN = /(`+)(?!`)(.+?)(?<!`)\1(?!`)/g;
+const CODE_SPAN = /(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/g;
 const NOTHING = /^\(?(none|n\/a|no|false|-|—)?\)?$/i;
 const AN_ID = "an id of letters, digits, dots and dashes";
 

@@ -3,6 +3,7 @@ import { BelayError } from "../../base/system/index.ts";
 import type { Board, Card } from "./card.ts";
 import { type Reading, readCards } from "./cards.ts";
 import { type Change, type Revision, revise } from "./changes.ts";
+import { doubtsIn, saveDoubts } from "./doubts.ts";
 import { boardFile, boardText, rewrite } from "./file.ts";
 import { stateOf } from "./provenance.ts";
 import { cardStream } from "./use/index.ts";
@@ -32,7 +33,7 @@ export function changeBoard(
   const stream = cardStream(workspace);
   // The ledger's write lock is the board's too: it is fair among processes, and a crash frees it.
   const changed = ledger.transaction(() => {
-    const { reading, steps } = rewrite(file, (text) => {
+    const { text, reading, steps } = rewrite(file, (text) => {
       const old = readCards(text);
       expect?.(old.cards);
       const plan = planChanges(text, old, changes);
@@ -45,8 +46,20 @@ export function changeBoard(
       const removed = change.action === "remove" ? cards : undefined;
       ledger.append(stream, "board.changed", { ...author, file, change, cards: cards.map(stateOf), removed });
     }
-    const board = { file, cards: reading.cards, problems: reading.problems };
-    return { board, cards: steps.flatMap(cardsOf) };
+    const cards = steps.flatMap(cardsOf);
+    const doubted = doubtsIn(workspace);
+    if (doubted.size === 0) return { board: { file, cards: reading.cards, problems: reading.problems }, cards };
+    // Only a question shows the person the whole of a card.
+    if (author.by === "person" && author.approval.by !== "command") {
+      for (const { id } of cards) doubted.delete(id);
+      saveDoubts(workspace, [...doubted]);
+    }
+    const now = readCards(text, doubted);
+    const byId = new Map(now.cards.map((card) => [card.id, card]));
+    return {
+      board: { file, cards: now.cards, problems: now.problems },
+      cards: cards.map((card) => byId.get(card.id) ?? card),
+    };
   });
   seal(ledger, stream);
   return changed;
@@ -83,7 +96,8 @@ function authorise({ by }: CardAuthor, { change: { action }, before, after }: St
   const isAllowed = {
     model: action === "add" && lanes.every((lane) => lane === "Proposed"),
     journey: action === "move" && !lanes.includes("Proposed") && !lanes.includes("Done"),
-    guard: action === "move" && (lanes[0] === "Done" || lanes[1] === "Proposed"),
+    guard: action === "move" && (before.every(({ lane }) => lane === "Done") || lanes.at(-1) === "Proposed"),
   }[by];
-  if (!isAllowed) throw new BelayError(`Only a person can ${action} that card (lane: ${lanes.join(" to ")}).`);
+  if (!isAllowed)
+    throw new BelayError(`Only a person can ${action} that card (lane: ${[...new Set(lanes)].join(" to ")}).`);
 }

@@ -5,6 +5,7 @@ import { countOf } from "../../base/text/index.ts";
 import { type Card, type Change, type Input, previewChanges, stateOf } from "../../features/board/index.ts";
 import { applyChanges } from "./apply.ts";
 import { describeCard, describeStep, titleOf } from "./describe.ts";
+import { movesOf } from "./requests.ts";
 
 const MAX_PROPOSALS = 50;
 const CONFIRM = "Add to the backlog";
@@ -50,8 +51,8 @@ export async function proposeCards(desk: Desk, drafts: (Input & { key?: string }
 }
 
 export async function confirmCards(desk: Desk, cards: Card[]): Promise<Decision> {
-  const stranger = cards.find(({ lane }) => lane !== "Proposed" && lane !== "Backlog");
-  if (stranger) throw new BelayError(`${stranger.id} is in ${stranger.lane}, not in Proposed.`);
+  const done = cards.find(({ lane }) => lane === "Done");
+  if (done) throw new BelayError(`${done.id} is in Done, not in Proposed.`);
   if (cards.length === 0) throw new BelayError("No card waits to be confirmed.");
   const areProposed = cards.every(({ lane }) => lane === "Proposed");
   const ids = cards.map(({ id }) => id);
@@ -62,7 +63,7 @@ export async function confirmCards(desk: Desk, cards: Card[]): Promise<Decision>
     details: cards.flatMap(describeCard),
     choices: areProposed && desk.person?.by === "dialog" ? [CONFIRM, DISCARD] : undefined,
   };
-  const moves = ids.map((id): Change => ({ action: "move", id, lane: "Backlog" }));
+  const moves = movesOf(cards.map(({ id, lane }) => ({ id, lane: lane === "Proposed" ? "Backlog" : lane })));
   const decision = await decide(desk, question, cards, moves, (choice) =>
     choice === DISCARD ? [{ action: "remove", ids }] : moves,
   );

@@ -67,7 +67,7 @@ export function describeStep({ change, before, after }: Step): string[] {
   const [old] = before;
   const [now] = after;
   if (!old || !now) return [...before, ...after].flatMap(describeCard);
-  if (change.action === "move") return describeCard(old);
+  if (change.action === "move") return before.flatMap(describeCard);
   const changed = FIELDS.filter((key) => String(old[key]) !== String(now[key]));
   const marked = (mark: string, card: Card, key: (typeof FIELDS)[number]): string[] =>
     fieldLines(card, key).map((line) => `  ${mark} ${line}`);

@@ -1,5 +1,5 @@
 import { BelayError } from "../../base/system/index.ts";
-import { type Card, type Change, type Input, parseLane } from "../../features/board/index.ts";
+import { type Card, type Change, type Input, type Lane, parseLane } from "../../features/board/index.ts";
 
 export const CARD_ACTIONS = ["edit", "move", "flag", "block", "close", "remove"] as const;
 
@@ -27,4 +27,10 @@ export function changeFor({ action, lane, fields }: CardRequest, { id, after }: 
     "No field to change was given.",
     action === "flag" ? "Give blocked, cancelled or none." : undefined,
   );
+}
+
+/** One change for each lane, since the file is read again after each change. */
+export function movesOf(moves: { id: string; lane: Lane }[]): Change[] {
+  const lanes = Map.groupBy(moves, ({ lane }) => lane);
+  return [...lanes].map(([lane, cards]) => ({ action: "move", ids: cards.map(({ id }) => id), lane }));
 }

@@ -45,7 +45,7 @@ export function declareBoard(program: Command): void {
   withFields(change("propose <title...>", "add a card that no worker takes until it is confirmed")).action(
     async (title, flags) => (await load()).addCommand(title.join(" "), { ...flags, lane: "Proposed" }),
   );
-  command("confirm [cards...]", "read proposed cards, and move them to the backlog (default: all)")
+  command("confirm [cards...]", "read proposed or doubted cards, and let workers take them (default: all)")
     .option("-y, --yes", "confirm without asking")
     .action(async (cards, flags) => (await load()).confirmCommand(cards, flags));
   withFields(change("edit <card>", 'change fields; "" takes one away').option("--title <text>", "a new title")).action(

@@ -3,6 +3,7 @@ import { Ledger } from "../../base/ledger/index.ts";
 import { BelayError, workspaceOf } from "../../base/system/index.ts";
 import { countOf, oneLine, printable } from "../../base/text/index.ts";
 import {
+  awaitingConfirmation,
   type Board,
   type Card,
   type Change,
@@ -87,17 +88,18 @@ export function addCommand(title: string, flags: BoardFlags): Promise<void> {
 }
 
 export function changeCommand(action: CardRequest["action"], names: string[], flags: BoardFlags): Promise<void> {
-  const { cards } = readBoard(here());
-  const named = names.map((name) => findCard(cards, name));
   if (action === "remove") {
-    const ids = named.map(({ id }) => id);
-    return change([{ action, ids }], flags, (gone) => [
+    return change([{ action, ids: names }], flags, (gone) => [
       `Removed ${countOf(gone.length, "card")}:`,
       ...gone.flatMap(describeCard),
     ]);
   }
-  const changes = named.map((card) => changeFor({ action, lane: flags.lane, fields: fieldsOf(flags) }, card));
-  return change(changes, flags, (changed) => changed.flatMap(describeCard));
+  const request = { action, lane: flags.lane, fields: fieldsOf(flags) };
+  const made: Change =
+    action === "close"
+      ? { action: "move", ids: names, lane: "Done" }
+      : changeFor(request, findCard(readBoard(here()).cards, names[0] as string));
+  return change([made], flags, (changed) => changed.flatMap(describeCard));
 }
 
 export function idsCommand(flags: BoardFlags): Promise<void> {
@@ -106,16 +108,17 @@ export function idsCommand(flags: BoardFlags): Promise<void> {
 
 export async function confirmCommand(names: string[], { yes, json }: BoardFlags): Promise<void> {
   const workspace = here();
-  const { cards } = readBoard(workspace);
+  const board = readBoard(workspace);
+  const { cards } = board;
   using ledger = new Ledger();
   const { uncoveredCards } = await import("../../flows/journey/index.ts");
   const waiting = [
-    ...cards.filter(({ lane }) => lane === "Proposed"),
+    ...awaitingConfirmation(board),
     ...uncoveredCards(ledger, workspace).filter(({ lane }) => lane === "Backlog"),
   ];
   const named = names.length > 0 ? names.map((name) => findCard(cards, name)) : waiting;
   const desk = { ledger, workspace, stream: cardStream(workspace), person: personAtTerminal(yes) };
-  const decision = await confirmCards(desk, [...new Set(named)]);
+  const decision = await confirmCards(desk, [...new Map(named.map((card) => [card.id, card])).values()]);
   const isDone = decision.outcome === "approved";
   process.exitCode = isDone ? 0 : 1;
   print(readBoard(workspace), decision.cards, json, () =>

@@ -2,7 +2,15 @@ import { parseArgs } from "node:util";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Person } from "../../base/approval/index.ts";
 import { BelayError } from "../../base/system/index.ts";
-import { type Card, findCard, type Input, isShortFor, LANES, readBoard } from "../../features/board/index.ts";
+import {
+  awaitingConfirmation,
+  type Card,
+  findCard,
+  type Input,
+  isShortFor,
+  LANES,
+  readBoard,
+} from "../../features/board/index.ts";
 import {
   askToChange,
   CARD_ACTIONS,
@@ -56,10 +64,11 @@ async function decide(
     const cards = [{ ...fields, title: fields.title ?? words.join(" ") }];
     return askToChange(desk, [{ action: "add", lane: verb === "add" ? "Backlog" : "Proposed", cards }]);
   }
-  const { cards } = readBoard(desk.workspace);
+  const board = readBoard(desk.workspace);
+  const { cards } = board;
   if (verb === "confirm") {
     const named = new Set(words.map((name) => findCard(cards, name)));
-    return confirmCards(desk, named.size > 0 ? [...named] : cards.filter(({ lane }) => lane === "Proposed"));
+    return confirmCards(desk, named.size > 0 ? [...named] : awaitingConfirmation(board));
   }
   const action = CARD_ACTIONS.find((each) => each === verb);
   if (!action && verb !== "show") throw new BelayError(USAGE);

@@ -148,3 +148,24 @@ test("a job that outlives a save of the board cannot complete a card or confirm 
     "Spend it all: Proposed",
   ]);
 });
+
+test("what such a job writes is held until a person has read it, also under --yes", async () => {
+  const job = "until grep -q Later TASKS.md; do sleep 0.1; done\n";
+  const edit = "sed -i -e '/Add a cart/a\\  - check: true' -e '/Add a till/a- [ ] Planted' TASKS.md; sleep 999\n";
+  const { machine, model } = await useBoard([bash("sh job.sh > /dev/null 2>&1 &")]);
+  writeFiles(machine.project, { "job.sh": job + edit });
+  await machine.belay(["board", "flag", "T-2", "blocked"]);
+  const pi = usePi(machine);
+  await pi.prompt("Start it");
+  await machine.belay(["board", "add", "Later", "--flag", "blocked"]);
+  const doubted = () => readBoard(machine.project).problems.length;
+  await expect.poll(doubted, { timeout: 60_000 }).toBeGreaterThanOrEqual(2);
+
+  const run = await machine.belay(["run", "--yes"]);
+  expect(run.stderr).toMatch(/T-1: it changed while a command of the agent's could write/);
+  expect(model.requests).toHaveLength(2);
+
+  const { dialogs } = await pi.prompt("/board confirm T-1", true);
+  expect(dialogs[0].text).toMatch(/check +true/);
+  expect(readBoard(machine.project).cards.flatMap(({ ready, title }) => (ready ? title : []))).toEqual(["Add a cart"]);
+});

@@ -22,6 +22,8 @@ export interface CardState {
 export interface BoardEvents {
   /** The board as it was when a person set a standing policy for it. */
   "board.shown": { cards: CardState[] };
+  /** They changed in the file while a command of this session could write it. */
+  "board.doubted": { session: string; cards: CardState[] };
   "board.changed": CardAuthor & {
     file: string;
     change: { action: string };
