@@ -21,7 +21,7 @@ export interface Reading {
 
 const BOX_LANES: Record<string, Lane> = { x: "Done", X: "Done", "✓": "Done", "✔": "Done", "/": "In progress" };
 /** The tasks.md convention's mark of a card that another agent has taken. */
-const TAKEN = /\((@[\w.-]+)\)$/;
+export const TAKEN = /\((@[\w.-]+)\)$/;
 
 export const DOUBT = "it changed while a command of the agent's could write the file; see `belay board confirm`";
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import type { Card, Lane } from "./card.ts";
-import { type Entry, type Reading, readCards } from "./cards.ts";
+import { type Entry, type Reading, readCards, TAKEN } from "./cards.ts";
 import { Editor } from "./editor.ts";
 import { findCard, newIds } from "./ids.ts";
 import { type Input, type Patch, parsePatch } from "./input.ts";
@@ -51,7 +51,7 @@ export function revise(text: string, old: Reading, change: Change): Revision {
   if (misread || !isSound) {
     throw new BelayError(
       `The card's ${misread ?? "text"} would not be read back from the file as it was meant, so nothing was changed.`,
-      "Leave field marks such as [key:: value] out of its text, or edit the file by hand.",
+      "Leave field marks such as [key:: value] out of its text, indent its lines evenly, or edit the file by hand.",
     );
   }
   if (change.action !== "move" && change.action !== "identify") refuseNewProblem(old, reading, change);
@@ -106,7 +106,9 @@ function apply(
     case "edit": {
       const patch = withIds(parsePatch(change.fields), (name) => pin(entryOf(name)));
       editor.edit(target, patch);
-      const { title, body, lane } = target.card;
+      const { title, body } = target.card;
+      // A new title may give up the mark of whoever had taken the card, and with it the lane.
+      const lane = patch.title && TAKEN.test(title) ? undefined : target.card.lane;
       return new Map([[pin(target), { ...target.said, title, body, lane, ...patch }]]);
     }
     case "move": {
@@ -153,7 +155,7 @@ function misreadField({ card, said }: Entry, meant: Patch & { lane?: Lane }, { a
   const keys = Object.keys(action === "add" || action === "edit" ? { ...read, ...meant } : meant);
   const plain = (value: unknown): unknown[] => [value].flat().filter(Boolean);
   return keys.find((key) => {
-    if (key === "id" || key === "reason") return false;
+    if (key === "id" || key === "reason" || (key === "lane" && !meant.lane)) return false;
     // A fence that the body left open has been closed.
     if (key === "body") return !card.body.startsWith(meant.body ?? "");
     return !isDeepStrictEqual(plain(read[key]), plain(wanted[key]));

@@ -1,6 +1,6 @@
 import { bodyToLines } from "./body.ts";
 import { LANES, type Lane } from "./card.ts";
-import type { Entry } from "./cards.ts";
+import { type Entry, TAKEN } from "./cards.ts";
 import type { Patch } from "./input.ts";
 import { BULLET, type Item, type Outline, type Section, widthOf } from "./outline.ts";
 import { codeSpan } from "./values.ts";
@@ -94,7 +94,7 @@ export class Editor {
       if (lane === "Done") this.#tick(item, "x");
       else if (item.box?.trim() && item.box !== "-") this.#tick(item, " ");
       const isImplied = travels(item) || lane === "Done" || lane === (item.section.lane ?? "Backlog");
-      this.#set(item, "lane", isImplied ? "" : lane);
+      this.#set(item, "lane", isImplied && !(lane === "Backlog" && TAKEN.test(item.title)) ? "" : lane);
     }
     const blocks = [...travellers].map((item) =>
       this.remove(item).replace(new RegExp(`^${marginOf(item.lead)}`, "gm"), ""),

@@ -235,9 +235,9 @@ function withoutInline(text: string, line: number, mentions: Mention[]): string 
     const isQuoted = text.includes("`") && groups[0] === undefined && isInCode(text, Number(groups[7]));
     if (!key || isQuoted) return inline;
     mentions.push({ key, value: (value as string).trim(), line, inline });
-    return "";
+    return "\0";
   });
-  return rest === text ? text : rest.replace(/ {2,}(?=[#^[\p{So}])/gu, " ").trim();
+  return rest === text ? text : rest.replace(/ \0+(?=\s|$)|\0/g, "").trim();
 }
 
 function isInCode(text: string, offset: number): boolean {
