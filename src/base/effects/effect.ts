@@ -20,6 +20,7 @@ export type Action =
   | "settings"
   | "skip-hooks"
   | "authority"
+  | "keystrokes"
   | "force-push"
   | "format-disk"
   | "fork-bomb";
@@ -83,13 +84,10 @@ export interface Shift {
 
 /** What a call would do. Paths are absolute, on the host, with links followed; a delete keeps its last link. */
 export type Effect =
-  | {
-      kind: "read";
-      path: string;
-      how: Reading /** It shows all of a file with at most this many lines. */;
-      lines?: number;
-    }
-  | { kind: "write"; path: string; how: Writing /** The files that it is made from. */; from?: string[] }
+  /** With `lines`, it shows all of a file that has at most so many. */
+  | { kind: "read"; path: string; how: Reading; lines?: number }
+  /** `from` are the files that it is made from. With `isOutput`, a compiler or the like makes it. */
+  | { kind: "write"; path: string; how: Writing; from?: string[]; isOutput?: boolean }
   | Delete
   | Discard
   | { kind: "network"; host: string }

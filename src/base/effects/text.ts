@@ -1,3 +1,5 @@
+import { isSecretVariable } from "../secrets/index.ts";
+
 /** Stands for text that is known only at run time. No real argument can hold this character. */
 export const UNKNOWN = "\0";
 
@@ -16,8 +18,9 @@ export function shown(text: string, mark = "…"): string {
   return [SECRET, FOUND, UNKNOWN].reduce((marked, part) => marked.replaceAll(part, mark), text);
 }
 
+/** Names in lower case are a script's own, such as a counter called `pass`. */
 export function isSecretName(name: string): boolean {
-  return /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|SECRET|PRIVATE)_?KEY)$/.test(name);
+  return name === name.toUpperCase() && isSecretVariable(name, process.env[name] ?? "");
 }
 
 export { words } from "../text/index.ts";

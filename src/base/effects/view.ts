@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { hostPath, type Places, SHARED_TEMPORARY } from "../places/index.ts";
+import { hostPath, type Places, SHARED_TEMPORARY, zoneOf } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
 import type { Shift, Step } from "./effect.ts";
 import { LIMITS, type Output, UNKNOWN, Unparsed, unknownOutput } from "./text.ts";
@@ -42,6 +42,8 @@ export interface Setting {
   /** Where things are taken to have been moved to. */
   moved?: string[];
   protectedBranches?: readonly string[];
+  /** Whether the agent made the file at a host path. */
+  isOwn?: (path: string, stats: Stats) => boolean;
 }
 
 /** The files as one call sees them: with its own /tmp, and with the links and folders that it has made so far. */
@@ -75,10 +77,15 @@ export class View {
   /** The files that the call writes, by folder and name, with the pieces of their text. */
   readonly #written = new Map<string, Map<string, Output[]>>();
   readonly #entries = new Map<string, Stats | undefined>();
+  readonly #isOwn: Setting["isOwn"];
+  /** The script files that are being followed. */
+  readonly #scripts: string[] = [];
   #listed = 0;
-  #spent = 0;
+  /** Script files have an allowance of their own, so that a long one does not get the call refused. */
+  readonly #spent = { call: 0, scripts: 0 };
 
-  constructor(places: Places, { shifts = [], moved = [], protectedBranches = [] }: Setting = {}) {
+  constructor(places: Places, { shifts = [], moved = [], protectedBranches = [], isOwn }: Setting = {}) {
+    this.#isOwn = isOwn;
     this.shifts = shifts;
     this.moved = new Set(moved);
     for (const path of moved) this.write(path, [unknownOutput], true);
@@ -88,8 +95,33 @@ export class View {
 
   /** Counts work, in commands, so that no script can keep the guard busy. */
   spend(commands: number): void {
-    this.#spent += commands;
-    if (this.#spent > LIMITS.commands) throw new Unparsed(`it unfolds into more than ${LIMITS.commands} commands`);
+    const payer = this.#scripts.length > 0 ? "scripts" : "call";
+    this.#spent[payer] += commands;
+    if (this.#spent[payer] > LIMITS.commands)
+      throw new Unparsed(`it unfolds into more than ${LIMITS.commands} commands`);
+  }
+
+  /** Whether the agent wrote a host path, in this call or before, and it is not being followed already. */
+  isOwnScript(path: string): boolean {
+    if (this.#scripts.includes(path)) return false;
+    if (this.#written.get(dirname(path))?.has(basename(path))) return true;
+    const stats = this.entry(path);
+    if (!stats?.isFile()) return false;
+    const zone = zoneOf(this.places, path);
+    return zone === "temporary" || (zone === "workspace" && this.#isOwn?.(path, stats) === true);
+  }
+
+  /** Follows a script file until it ends, or until it cannot be followed. */
+  inScript(path: string, follow: () => void): void {
+    const succeeded = this.succeeded.length;
+    this.#scripts.push(path);
+    try {
+      follow();
+    } catch (error) {
+      if (!(error instanceof Unparsed)) throw error;
+    }
+    this.#scripts.pop();
+    this.succeeded.length = succeeded;
   }
 
   /** The host path that `path` leads to from `cwd`. */

@@ -58,7 +58,7 @@ export function decide(steps: Step[], situation: Situation): Judgement {
   const objections = [...found.values()].sort(byStrictness);
   const readOnly = steps.every((step) => step.nature === "reads");
   const { verdict, rule, reason } = objections[0] ?? allowed(situation, readOnly, lifted);
-  return { verdict, rule, reason, effects: effectsOf(steps), objections, lifted, readOnly };
+  return { verdict, rule, reason, steps, effects: effectsOf(steps), objections, lifted, readOnly };
 }
 
 function judgeEffect(

@@ -1,4 +1,4 @@
-import type { Effect } from "../effects/index.ts";
+import type { Effect, Step } from "../effects/index.ts";
 
 export type Verdict = "allow" | "hold" | "ask" | "deny";
 
@@ -20,6 +20,8 @@ export interface Judgement {
   verdict: Verdict;
   rule: string;
   reason: string;
+  /** Absent for a call that was not judged. */
+  steps?: Step[];
   effects: Effect[];
   /** Strictest first. */
   objections: Objection[];

@@ -135,6 +135,13 @@ export const RULES = {
     why: "only a person grants authority",
     advice: NEVER,
   },
+  keystrokes: {
+    verdict: "deny",
+    covers:
+      "Without the sandbox, type into a terminal that may be yours: `tmux send-keys`, `screen -X stuff`, `herdr pane run` and the like.",
+    why: "keys in the person's terminal could answer a question that only they may answer",
+    advice: "Use a tmux server of your own: `tmux -L NAME …`.",
+  },
   wipe: {
     verdict: "deny",
     covers: "Wipe the home folder, a system folder, the workspace itself or its `.git`.",

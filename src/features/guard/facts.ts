@@ -6,6 +6,7 @@ import { isInside } from "../../base/system/index.ts";
 import { discardedFiles, foreignFiles, lostFiles, type Workspace } from "./lost-files.ts";
 import { lostBranches, lostCommits, lostStashes } from "./lost-history.ts";
 import { type Move, originsOf, pendingMoves } from "./moves.ts";
+import { isCompiled } from "./rebuildable.ts";
 
 /** Past this many git commands in one call, the rest are taken to lose work without a look. */
 const MAX_DISCARDS = 50;
@@ -92,7 +93,8 @@ function destroys({ places }: Workspace, effect: PathEffect): boolean {
   const { path } = effect;
   if (effect.kind === "read" || (effect.kind === "write" && effect.how !== "replace")) return false;
   if (zoneOf(places, path) !== "workspace" || path === places.workspace) return false;
-  if (effect.kind === "write") return true;
+  // Building a program over an earlier build of it loses nothing.
+  if (effect.kind === "write") return !(effect.isOutput && isCompiled(path));
   // The temporary folder is thrown away with the session, so a move there does not keep a file.
   return !effect.movedTo || zoneOf(places, effect.movedTo) === "temporary";
 }

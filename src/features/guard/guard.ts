@@ -8,6 +8,8 @@ import { ownVersions, type Revisions } from "./authorship.ts";
 import { traceCopies } from "./copies.ts";
 import { gatherFacts } from "./facts.ts";
 import { Memory } from "./memory.ts";
+import { Notebook } from "./notebook.ts";
+import { cacheOf } from "./rebuildable.ts";
 import { Rehearsal } from "./rehearsal.ts";
 import { Repository } from "./repository.ts";
 
@@ -22,6 +24,8 @@ export interface GuardOptions {
   hosts?: readonly string[];
   /** What an earlier guard of the same session had learned. */
   memory?: Memory;
+  /** The id of a session that can be resumed. What the guard learns is kept for then. */
+  session?: string;
   /** What files held before this session's calls, if that is recorded. It is asked for only before an objection. */
   revisions?: () => Promise<Revisions | undefined>;
   /** Where git runs, if not on the host. */
@@ -57,12 +61,15 @@ export function createGuard({
   granted = () => false,
   disposable = false,
   hosts = [],
-  memory = new Memory(places),
+  memory: learned,
+  session,
   revisions,
   runGit,
   board,
   isKnownSecret,
 }: GuardOptions): Guard {
+  const notebook = session === undefined ? undefined : new Notebook(session, places.workspace);
+  const memory = learned ?? new Memory(places, notebook?.read());
   const workspace = { places, memory, repository: new Repository(places, runGit), isKnownSecret };
   const fixed = {
     places,
@@ -93,6 +100,7 @@ export function createGuard({
     judge(call) {
       const steps = stepsOf(places, call, {
         protectedBranches,
+        isOwn: (path, stats) => !disposable && memory.made(path, stats) && !cacheOf(places.workspace, path),
         shifts: [...supposed.shifts],
         moved: supposed.moves.map(({ to }) => to),
       });
@@ -100,7 +108,10 @@ export function createGuard({
       return judgeSteps(call.tool, steps, config.profile);
     },
     starting: ({ effects, readOnly }) => memory.starting(effects, readOnly),
-    ran: ({ effects, readOnly }, failed, isCut) => memory.ran(effects, readOnly, failed, isCut),
+    ran({ effects, readOnly }, failed, isCut) {
+      memory.ran(effects, readOnly, failed, isCut);
+      notebook?.keep(memory);
+    },
     rehearse(call, { effects, readOnly }) {
       const suppose = supposed.begin(call, effects);
       memory.starting(effects, readOnly);

@@ -2,7 +2,7 @@ import { relative, resolve } from "node:path";
 import { type Discard, entriesIn, entryAt, matcher } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { blobOf, indexedBlobs, indexIsHead, trackedTest } from "./blobs.ts";
+import { blobOf, Staged } from "./blobs.ts";
 import type { Memory } from "./memory.ts";
 import { inReach } from "./reach.ts";
 import { buildFolderOf, cacheOf, isCacheEntry, isIgnoredOutput } from "./rebuildable.ts";
@@ -30,7 +30,7 @@ export async function lostFiles(workspace: Workspace, paths: string[]): Promise<
   const { places, repository } = workspace;
   const lost = new Map<string, string[]>();
   const unsettled = new Set<string>();
-  const mayTrackIn = trackedTest(places);
+  const staged = new Staged(places);
   for (const path of paths) {
     const cache = cacheOf(places.workspace, path);
     if (places.gitFolders.some((folder) => isInside(path, folder)))
@@ -38,11 +38,11 @@ export async function lostFiles(workspace: Workspace, paths: string[]): Promise<
     else if (cache || foreignFiles(workspace, path, 0).length === 0) {
       if (cache) lost.set(path, movedWork(workspace, path));
       // Some projects commit their `node_modules`, and patch it.
-      if (mayTrackIn(cache ?? path) && !repository.nestedRoot(path)) unsettled.add(path);
+      if (staged.mayTrackIn(cache ?? path) && !repository.nestedRoot(path)) unsettled.add(path);
     } else if (places.gitFolders.length > 0 && !repository.nestedRoot(path)) unsettled.add(path);
     else if (!buildFolderOf(places.workspace, path)) lost.set(path, foreignFiles(workspace, path));
   }
-  if (unsettled.size === 0 || (await areCommitted(workspace, [...unsettled]))) return lost;
+  if (unsettled.size === 0 || (await areCommitted(workspace, staged, [...unsettled]))) return lost;
 
   // Asked about a whole build folder, git names just the folder if it tracks nothing there.
   const wide = [...unsettled].map((path) => `:(literal)${buildFolderOf(places.workspace, path) ?? path}`);
@@ -65,8 +65,8 @@ export async function discardedFiles(workspace: Workspace, discard: Discard): Pr
   const isUnstaged = after.some(({ did }) => did === "unstage");
   if (what === "edits" && !isUnstaged && targets.length > 0 && targets.every((target) => !/^:|[*?[\\]/.test(target))) {
     const files = targets.map((target) => resolve(cwd, target));
-    if (indexedBlobs(workspace.places, files).every((blob, at) => addsNothingTo(workspace, files[at] as string, blob)))
-      return [];
+    const staged = new Staged(workspace.places);
+    if (files.every((file) => addsNothingTo(workspace, file, staged.blobOf(file)))) return [];
   }
   const withIgnored = what === "ignored" || after.some(({ did }) => did === "add-ignored");
   const changes = await workspace.repository.changes(cwd, targets, withIgnored);
@@ -92,11 +92,11 @@ function repositoriesIn(path: string): Change[] {
 }
 
 /** A short cut for a few clean files, which starts git once at most. */
-async function areCommitted(workspace: Workspace, paths: string[]): Promise<boolean> {
+async function areCommitted(workspace: Workspace, staged: Staged, paths: string[]): Promise<boolean> {
   if (paths.length > MAX_NAMED) return false;
-  const blobs = indexedBlobs(workspace.places, paths);
+  const blobs = paths.map((path) => staged.blobOf(path));
   if (!blobs.every((blob, at) => addsNothingTo(workspace, paths[at] as string, blob))) return false;
-  if (indexIsHead(workspace.places)) return true;
+  if (staged.isHead()) return true;
   const tree = await workspace.repository.ask(
     "ls-tree",
     "-z",

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Discard } from "../../base/effects/index.ts";
-import { indexedBlobs } from "./blobs.ts";
+import { Staged } from "./blobs.ts";
 import { isOwnSince, type Workspace } from "./lost-files.ts";
 
 const MAX_COMMITS = 100;
@@ -31,13 +31,11 @@ async function isOwnStash({ places, memory, repository }: Workspace, id: string)
   const isInTree = (name: string, blob: string): boolean =>
     files.some((file) => file.name === name && file.after === blob);
   // A stash of some paths also has a copy of all else that is staged, and leaves that in the index.
-  const staged = indexedBlobs(
-    places,
-    files.map(({ name }) => join(places.workspace, name)),
-  );
+  const staged = new Staged(places);
   return (
-    files.every(({ name, before, after }, at) => isOwn(name, before) || staged[at] === after) &&
-    filesIn(index).every(({ name, after }) => isInTree(name, after) || isOwn(name, after))
+    files.every(
+      ({ name, before, after }) => isOwn(name, before) || staged.blobOf(join(places.workspace, name)) === after,
+    ) && filesIn(index).every(({ name, after }) => isInTree(name, after) || isOwn(name, after))
   );
 }
 

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { blobOf, contentOf, indexedBlobs, trackedNow } from "./blobs.ts";
+import { blobOf, contentOf, Staged, trackedNow } from "./blobs.ts";
 import { MadeCommits } from "./made-commits.ts";
 import { filledBy } from "./moves.ts";
 import { cacheOf, isIgnoredOutput, isManifest } from "./rebuildable.ts";
@@ -30,32 +30,51 @@ interface Span {
   filled: string[];
 }
 
+/** What still holds when the session is resumed. Each part is checked against the files when it is used. */
+export interface Recollection {
+  startedAt: number;
+  trails: Map<string, Trail>;
+  spans: Span[];
+  landings: Set<string>;
+}
+
 /** What this session has made, changed and read in the workspace. */
 export class Memory {
-  readonly startedAt = Date.now();
+  readonly startedAt: number;
   readonly commits: MadeCommits;
   readonly #places: Places;
   readonly #workspace: string;
-  readonly #trails = new Map<string, Trail>();
+  readonly #trails: Map<string, Trail>;
   /** When calls that may change things were running. */
-  readonly #spans: Span[] = [];
+  readonly #spans: Span[];
   readonly #stashLog: string;
   /** For each stash that this session has made, the trails and the size of git's list of stashes before it. */
   readonly #stashes: { trails: Map<string, Trail>; logSize: number }[] = [];
   /** For each backup or draft, the trails of the files that it was made from. */
   readonly #copies = new Map<string, (Trail | undefined)[]>();
   /** Where it has moved things that were not its own, nor output. */
-  readonly #landings = new Set<string>();
+  readonly #landings: Set<string>;
   #knowsManifests = false;
   /** Whether git tracked a file before the session first changed anything. */
   #wasTracked: ((path: string) => boolean) | undefined;
 
-  constructor(places: Places) {
+  constructor(places: Places, earlier?: Recollection) {
     const { workspace, gitFolders } = places;
     this.commits = new MadeCommits(places);
     this.#places = places;
     this.#stashLog = `${gitFolders.at(-1)}/logs/refs/stash`;
     this.#workspace = workspace;
+    this.startedAt = earlier?.startedAt ?? Date.now();
+    this.#trails = earlier?.trails ?? new Map();
+    this.#spans = earlier?.spans ?? [];
+    this.#landings = earlier?.landings ?? new Set();
+    if (earlier) this.#wasTracked = trackedNow(places);
+  }
+
+  get recollection(): Recollection {
+    // If Pi dies, nothing will tell when a running call ended.
+    const spans = this.#spans.filter((span) => !isOpen(span));
+    return { startedAt: this.startedAt, trails: this.#trails, spans, landings: this.#landings };
   }
 
   starting(effects: Effect[], readOnly: boolean): void {
@@ -65,13 +84,14 @@ export class Memory {
     }
     if (!readOnly) this.#wasTracked ??= trackedNow(this.#places);
     const restores = effects.some((effect) => effect.kind === "run" && effect.restores);
+    const staged = new Staged(this.#places);
     for (const effect of effects) {
       if (effect.kind === "write" || (effect.kind === "read" && effect.how !== "name"))
         this.#note(effect.path, effect.kind === "write");
       if (effect.kind === "delete" && effect.movedTo && !this.made(effect.path)) {
         const isOutput = isIgnoredOutput(this.#workspace, effect.path) || cacheOf(this.#workspace, effect.path);
         if (!isOutput || this.#landings.has(effect.path)) this.#landings.add(effect.movedTo);
-        const origin = restores ? undefined : this.#originAfterMove(effect.path, effect.movedTo);
+        const origin = restores ? undefined : this.#originAfterMove(staged, effect.path, effect.movedTo);
         this.#trails.set(effect.movedTo, { stamp: "", isNew: false, isSeen: false, versions: new Set(), origin });
       }
     }
@@ -172,12 +192,12 @@ export class Memory {
     return this.#current(path)?.isSeen ?? false;
   }
 
-  #originAfterMove(from: string, to: string): Trail["origin"] {
+  #originAfterMove(staged: Staged, from: string, to: string): Trail["origin"] {
     const trail = this.#current(from);
     // A move onto a file may fail, and leave that file there.
     if (!trail || entryAt(to)) return undefined;
-    const [blob, taken] = indexedBlobs(this.#places, [from, to]);
-    if (taken) return undefined;
+    if (staged.blobOf(to)) return undefined;
+    const blob = staged.blobOf(from);
     return trail.origin ?? (blob && trail.versions.has(blob) ? { path: from, blob } : undefined);
   }
 

@@ -44,7 +44,7 @@ export function isIgnoredOutput(workspace: string, path: string): boolean {
   return isBuilt || IGNORED_OUTPUT.test(basename(path)) || isCompiled(path);
 }
 
-function isCompiled(path: string): boolean {
+export function isCompiled(path: string): boolean {
   if (!entryAt(path)?.isFile()) return false;
   const start = Buffer.alloc(4);
   try {

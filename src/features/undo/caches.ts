@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { type RawPath, toRaw } from "../../base/disk/index.ts";
+import { folderTest, type Index, readIndex } from "../../base/git-index/index.ts";
 import { isCacheFolder } from "../../base/places/index.ts";
-import { parseIndex } from "./git-index.ts";
 
 export function isInGit(path: RawPath): boolean {
   return /\/\.git(\/|$)/.test(path);
@@ -16,15 +16,15 @@ export function isCache(folder: RawPath, names: readonly RawPath[]): boolean {
 
 /** Some projects commit their `node_modules`, or keep one as a test's fixture. The index is read once, if need be. */
 export function trackedFolders(workspace: string, git: string | undefined): (folder: RawPath) => boolean {
-  let names: string | undefined;
+  let isTracked: ((folder: RawPath) => boolean) | undefined;
   return (folder) => {
-    names ??= `\0${trackedNames(git).join("\0")}`;
-    return names.includes(`\0${relative(toRaw(workspace), folder)}/`);
+    isTracked ??= folderTest(entriesIn(git));
+    return isTracked(relative(toRaw(workspace), folder));
   };
 }
 
-function trackedNames(git: string | undefined): RawPath[] {
+function entriesIn(git: string | undefined): Index | undefined {
   const index = git && join(git, "index");
-  if (!index || !statSync(index, { throwIfNoEntry: false })?.isFile()) return [];
-  return [...(parseIndex(readFileSync(index))?.keys() ?? [])];
+  if (!index || !statSync(index, { throwIfNoEntry: false })?.isFile()) return undefined;
+  return readIndex(readFileSync(index))?.entries;
 }

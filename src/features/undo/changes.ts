@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import type { RawPath } from "../../base/disk/index.ts";
+import { stagedState } from "../../base/git-index/index.ts";
 import { isInGit } from "./caches.ts";
 import { type Entry, UNREADABLE } from "./entry.ts";
-import { stagedState } from "./git-index.ts";
 import { indexOf, refsOf, roleOf } from "./git-state.ts";
 import { ancestorsOf, type View } from "./view.ts";
 

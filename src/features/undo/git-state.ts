@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { RawPath } from "../../base/disk/index.ts";
+import { type Index, parseIndex } from "../../base/git-index/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { type Index, parseIndex } from "./git-index.ts";
 import type { View } from "./view.ts";
 
 /** What a file in a git folder is to undo. */

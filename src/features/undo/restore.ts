@@ -1,11 +1,11 @@
 import * as fs from "node:fs";
 import { onDisk, openDirect, Pace, type RawPath } from "../../base/disk/index.ts";
+import { entriesOf, formatIndex, type Index, parseIndex } from "../../base/git-index/index.ts";
 import { BelayError, errorCode, explain } from "../../base/system/index.ts";
 import { kindOf } from "./changes.ts";
 import type { Contents } from "./contents.ts";
 import { inFolder, replace, rewriteLocked, statsAt } from "./disk.ts";
 import type { Entry } from "./entry.ts";
-import { entriesOf, formatIndex, type Index, parseIndex } from "./git-index.ts";
 import { withoutPacked } from "./git-state.ts";
 import type { Step } from "./plan.ts";
 

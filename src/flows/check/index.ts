@@ -5,7 +5,7 @@ import { isGranted } from "../../base/approval/index.ts";
 import { type Config, loadConfig } from "../../base/config/index.ts";
 import type { Call } from "../../base/effects/index.ts";
 import { Ledger, ledgerFile } from "../../base/ledger/index.ts";
-import { describePlaces } from "../../base/places/index.ts";
+import { describePlaces, SHARED_TEMPORARY } from "../../base/places/index.ts";
 import type { Judgement } from "../../base/policy/index.ts";
 import {
   BelayError,
@@ -45,7 +45,9 @@ export function createChecker(defaults: { profile?: Config["profile"]; message?:
 
   async function optionsFor(workspace: string, cwd: string): Promise<GuardOptions> {
     const config = loadConfig(...new Set([workspace, cwd]));
-    const places = describePlaces({ ...attendedFolders(workspace), readable: piPackage() });
+    const folders = attendedFolders(workspace);
+    const temporary = config.features.sandbox ? folders.temporary : SHARED_TEMPORARY;
+    const places = describePlaces({ ...folders, temporary, readable: piPackage() });
     return {
       places,
       config: { ...config, profile: defaults.profile ?? config.profile },

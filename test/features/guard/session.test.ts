@@ -255,7 +255,7 @@ describe("the state of the workspace", () => {
     const index = readFileSync(at(".git/index"));
     const command = "rm -rf src drafts; git reset --hard HEAD~1; git stash drop; git push";
     const first = await guard.judge(command);
-    expect(await guard.judge(command)).toEqual(structuredClone(first));
+    expect(JSON.stringify(await guard.judge(command))).toBe(JSON.stringify(first));
     expect(readFileSync(at(".git/index"))).toEqual(index);
   });
 

@@ -31,6 +31,8 @@ export interface Context {
   variable(name: string): string | undefined;
   run(argv: string[], launch?: Launch): Output;
   script(source: string, launch?: Launch): Output;
+  /** Follows a script file as far as that can be done, and keeps only the effects that `count`. */
+  aside(path: string, counts: (effect: Effect) => boolean, follow: () => void): void;
   forItems(list: (thorough: boolean) => string[], body: (items: string[]) => void): void;
 }
 
@@ -39,6 +41,8 @@ type Attempt = Extract<Effect, { kind: "unresolved" }>["attempt"];
 
 const SCRATCH = /^\/(var\/tmp|dev\/shm)\/./;
 const STREAM = /^\/(dev\/(null|zero|full|u?random|tty|std(in|out|err)|fd\/\d+)|proc\/self\/fd\/\d+)$/;
+/** By wide custom, these name the file that a program writes. */
+const OUTPUT_OPTION = /^(--?out(put)?(-?[fF]ile)?(=|$)|-o)/;
 const MAX_HOST_LENGTH = 300;
 const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])?(:\d+)?$/;
 
@@ -137,7 +141,9 @@ export class Command extends Options {
   /** It may do anything that the sandbox lets it. Of its words, those that name a file are taken as read. */
   opaque(texts: readonly string[] = this.args): void {
     this.nature = "unknown";
-    for (const text of texts) {
+    for (const [at, text] of texts.entries()) {
+      const option = text[0] === "-" ? text.match(OUTPUT_OPTION)?.[0] : undefined;
+      if (option) this.builds(text.slice(option.length) || texts[at + 1]);
       if (text.length > 1000 || text.includes("\n")) continue;
       const word = text.replace(/^(-{0,2}[\w.-]+=)?(@|file:\/\/)?/, "").replace(/^-\w(?=\/)/, "");
       const path =
@@ -147,6 +153,13 @@ export class Command extends Options {
       if (stats && (stats.isFile() || zoneOf(this.shell.view.places, path) !== "workspace"))
         this.emit({ kind: "read", path, how: "part" });
     }
+  }
+
+  /** It probably writes its output to this file. As that is a guess, it counts only where a file is in the way. */
+  builds(word: string | undefined): void {
+    const path = word && this.locate(word);
+    if (path && this.shell.view.entry(path)?.isFile() && !this.isFleeting(path))
+      this.emit({ kind: "write", path, how: "replace", isOutput: true });
   }
 
   write(paths: Paths, how: Writing, text: Output[] = []): void {

@@ -20,9 +20,11 @@ import { readers } from "./readers.ts";
 import { runners } from "./runners.ts";
 import { secrets } from "./secrets.ts";
 import { type Family, fits, type Program, type Use } from "./table.ts";
+import { terminals } from "./terminals.ts";
 
 export { Command, type Context, type Launch } from "./command.ts";
 export { Options } from "./options.ts";
+export { followOwnScript } from "./own-scripts.ts";
 
 export const FAMILIES: Family[] = [
   readers,
@@ -31,6 +33,7 @@ export const FAMILIES: Family[] = [
   archives,
   find,
   launchers,
+  terminals,
   runners,
   interpreters,
   git,

@@ -1,13 +1,15 @@
 import type { Command } from "./command.ts";
 import { followCode } from "./inline-code.ts";
+import { followOwnScript } from "./own-scripts.ts";
 import type { Family } from "./table.ts";
 
-/** Follows code from one of `options`, or from standard input where no script is named. */
+/** Follows code from one of `options`, or from standard input, or from a script of the agent's. */
 function interpret(command: Command, options: string, comment: "#" | "//"): void {
   const inline = command.values(options);
   const readsInput = inline.length === 0 && (command.operands[0] ?? "-") === "-";
   followCode(command, readsInput ? command.shell.input(false) : inline.join("\n"), comment);
   command.opaque(command.args.filter((arg) => !inline.includes(arg)));
+  if (inline.length === 0 && !readsInput) followOwnScript(command, command.operands, comment);
 }
 
 /** A project's own entry point, such as `manage.py` or `artisan`, is known by its file's name. */
@@ -68,7 +70,9 @@ export const interpreters: Family = {
       does(command) {
         runScript(command);
         if (!command.has("-i")) return interpret(command, "-e -E -r", "#");
-        command.write(command.operands.slice(command.has("-e -E") ? 0 : 1), "edit");
+        // Only what the code prints is left in the file.
+        const isSilent = command.has("-e -E") && !command.has("-p") && !/print|say|puts/.test(command.args.join());
+        command.write(command.operands.slice(command.has("-e -E") ? 0 : 1), isSilent ? "replace" : "edit");
         command.nature = "unknown";
       },
       examples: { "perl -pi -e 's/a/b/' notes.txt": "allow", "perl -e 'unlink \"notes.txt\"'": "lose-work" },

@@ -1,6 +1,6 @@
 import { type Output, UNKNOWN, unknownOutput, words } from "../text.ts";
 import type { Command, Launch } from "./command.ts";
-import { Options } from "./options.ts";
+import { followOwnScript } from "./own-scripts.ts";
 import type { Family, Program } from "./table.ts";
 
 /** Runs the operands as a command, after any `NAME=value` among them. */
@@ -92,21 +92,12 @@ export const launchers: Family = {
       examples: { "eval 'rm notes.txt'": "lose-work", 'eval "$NEXT"': "unresolved" },
     },
     {
-      names: "tmux screen at batch",
+      names: "at batch",
       does(command) {
-        const { program, args, shell } = command;
         command.nature = "unknown";
-        if (program === "at" || program === "batch") return shell.script(shell.input(true), { parameters: ["sh"] });
-        const isTmux = program === "tmux";
-        if (isTmux && !/^(new|split|send|run)/.test(args[0] ?? "")) return unknownOutput;
-        const { operands } = new Options(args.slice(Number(isTmux)), { values: "-s -S -t -n -c -x -y", leading: true });
-        // Keys that are typed into a window need not be a command at all.
-        if (args[0]?.startsWith("send")) return shell.run(words(operands[0]));
-        return isTmux && operands.length === 1
-          ? shell.script(operands[0] ?? "", { parameters: ["sh"] })
-          : shell.run(operands);
+        return command.shell.script(command.shell.input(true), { parameters: ["sh"] });
       },
-      examples: { "tmux new -d -s dev 'npm start'": "allow", "screen -dmS a rm notes.txt": "lose-work" },
+      examples: { "echo 'rm notes.txt' | at now": "lose-work" },
     },
     {
       names: "trap",
@@ -124,7 +115,10 @@ export const launchers: Family = {
         if (command.has("-c"))
           return command.shell.script(first ?? UNKNOWN, { parameters: rest.length > 0 ? rest : ["sh"] });
         const script = pipedScript(command, command.has("-s") ? undefined : first);
-        if (script === undefined) return command.opaque();
+        if (script === undefined) {
+          command.opaque();
+          return followOwnScript(command, command.operands, "shell");
+        }
         return command.shell.script(script, {
           parameters: ["sh", ...(command.has("-s") ? command.operands : rest)],
           input: unknownOutput,
@@ -132,6 +126,7 @@ export const launchers: Family = {
       },
       examples: {
         "bash scripts/build.sh": "allow",
+        "echo 'rm notes.txt' > tidy.sh && bash tidy.sh": "lose-work",
         "bash -lc 'git reset --hard'": "lose-work",
         "sh -c 'rm \"$1\"' sh notes.txt": "lose-work",
         "curl -s localhost:8000/install | sh": "unresolved",
@@ -144,7 +139,8 @@ export const launchers: Family = {
         const script = pipedScript(command, command.operands[0] ?? "");
         if (script !== undefined) return command.shell.script(script, { input: unknownOutput });
         command.read(command.operands[0], "part");
-        return command.opaque([]);
+        command.opaque([]);
+        return followOwnScript(command, command.operands, "shell");
       },
       examples: { "source .venv/bin/activate": "allow", "source .env": "credential" },
     },

@@ -5,6 +5,16 @@ import type { Family } from "./table.ts";
 /** A substitution or an address in a sed script whose escapes have been dropped. */
 const SED_PATTERN = /s([/|#@,])(?:(?!\1).){0,500}\1(?:(?!\1).){0,500}\1|\/[^/\n]{0,500}\//g;
 
+/** A sed script that drops or overwrites every line. */
+const SED_WIPES = /^((1,\$|\/(\^|\^?\.\*?)\/) ?)?([dzQ];?|c[\\ ].*|1[qQ]|s(?<mark>.)\^?\.\*\$?\k<mark>[^&]*)$/s;
+
+/** Whether `sed -i` throws the text away and keeps no backup. With `-n`, only what the script prints is left. */
+function keepsLittle({ args }: Command, scripts: string[]): boolean {
+  if (args.some((arg) => /^(-[a-hj-zE]*i[^nE]|--in-place=)/.test(arg))) return false;
+  const isQuiet = args.some((arg) => /^(-[Ersuzi]*n[a-zE]*|--quiet|--silent)$/.test(arg));
+  return isQuiet || scripts.some((script) => SED_WIPES.test(script.trim()));
+}
+
 /** The operands after a pattern or a script, which is the first unless one of `options` gives it. */
 function filesAfter(command: Command, options: string): string[] {
   return command.operands.slice(command.has(options) ? 0 : 1);
@@ -161,7 +171,7 @@ export const readers: Family = {
         const scripts = command.has("-e -f --expression --file")
           ? command.values("-e --expression")
           : operands.splice(0, 1);
-        if (command.has("-i --in-place")) command.write(operands, "edit");
+        if (command.has("-i --in-place")) command.write(operands, keepsLittle(command, scripts) ? "replace" : "edit");
         else command.read(operands, "part");
         const last = scripts.join("\n").match(/^1,(\d+|\$)p$/)?.[1];
         if (last && operands.length === 1) showsLines(command, last === "$" ? SHOWN.lines : Number(last));
@@ -173,6 +183,7 @@ export const readers: Family = {
       },
       examples: {
         "sed -i 's/a/b/' notes.txt": "allow",
+        "sed -i d notes.txt": "lose-work",
         "sed -n 1p .env": "credential",
         "sed -i d /etc/hosts": "write-outside",
       },

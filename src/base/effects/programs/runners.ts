@@ -39,6 +39,16 @@ export const runners: Family = {
     runner("nodemon", "", "-x --exec", "nodemon --exec"),
     runner("nix-shell", "", "--run --command", "nix-shell --run"),
     {
+      names: "ffmpeg convert magick",
+      does(command) {
+        command.opaque();
+        const output = command.args.findLast((arg) => arg !== "-y");
+        const isInput = command.args.indexOf(output ?? "") < command.args.lastIndexOf(output ?? "");
+        if (!isInput && (command.program !== "ffmpeg" || command.args.includes("-y"))) command.builds(output);
+      },
+      examples: { "ffmpeg -y -i a.srt notes.txt": "lose-work", "ffmpeg -i notes.txt": "allow" },
+    },
+    {
       names: "cmake",
       does(command) {
         const [mode, name = "", ...args] = command.args;

@@ -1,5 +1,5 @@
 import type { Step } from "../effect.ts";
-import { Command, type Context, type Launch, programNamed } from "../programs/index.ts";
+import { Command, type Context, followOwnScript, type Launch, programNamed } from "../programs/index.ts";
 import { concatenated, isKnown, type Output, shown, unknownOutput } from "../text.ts";
 import type { Shell } from "./shell.ts";
 import { assign, childState, lookUp, type State } from "./state.ts";
@@ -26,7 +26,10 @@ export function invoke(shell: Shell, [path = "", ...args]: string[], start: Star
   }
   const output = shell.nested(() => program.follow(command));
   // A program of the project's own may share a known one's name and do anything.
-  if (name !== path && !/^(\/usr(\/local)?)?\/s?bin\/[^/]+$/.test(path)) command.nature = "unknown";
+  if (name !== path && !/^(\/usr(\/local)?)?\/s?bin\/[^/]+$/.test(path)) {
+    command.nature = "unknown";
+    if (!program.isKnown) followOwnScript(command, [path, ...args]);
+  }
   if (command.nature === "unknown") {
     command.emit({ kind: "run", program: shown(program.name) });
     shell.view.hasUnseenFiles = true;
@@ -66,6 +69,12 @@ export function startStep(shell: Shell, argv: string[], start: Start, syntax?: C
     syntax,
     variable: (name) => (state.variables.has(name) ? lookUp(state, name)?.[0] : undefined),
     forItems: (list, body) => shell.forItems(list, body),
+    aside(path, counts, inner) {
+      const [own, mark] = [step.effects.length, shell.steps.length];
+      shell.view.inScript(path, inner);
+      step.effects.push(...step.effects.splice(own).filter(counts));
+      for (const added of shell.steps.slice(mark)) added.effects = added.effects.filter(counts);
+    },
     run(inner, launch = {}) {
       if (inner.length === 0) return unknownOutput;
       const next = { state: stateFor(launch), input: launch.input ?? input, launchers: [...launchers, argv] };

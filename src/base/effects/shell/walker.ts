@@ -37,11 +37,14 @@ export class Walker implements Shell {
   }
 
   nested<T>(follow: () => T): T {
-    if (++this.#depth > LIMITS.depth) throw new Unparsed(`it is nested more than ${LIMITS.depth} levels deep`);
+    if (this.#depth >= LIMITS.depth) throw new Unparsed(`it is nested more than ${LIMITS.depth} levels deep`);
     this.view.spend(0.25);
-    const result = follow();
-    this.#depth--;
-    return result;
+    this.#depth++;
+    try {
+      return follow();
+    } finally {
+      this.#depth--;
+    }
   }
 
   scope(state: State, { input }: Streams): Scope {

@@ -1,11 +1,12 @@
 // Git's index, as gitformat-index(5) describes it. Git rewrites the file whenever it refreshes its cache of file
 // times, so only its entries say whether staged state changed. No git runs here: the repository may be in pieces.
 import { hash } from "node:crypto";
-import type { RawPath } from "../../base/disk/index.ts";
+import type { RawPath } from "../disk/index.ts";
 
 const HEADER_BYTES = 12;
 const STAT_BYTES = 40;
 const MODE_OFFSET = 24;
+const REGULAR_FILE = 0b1000;
 const EXTENDED = 0x4000;
 const NAME_LENGTH = 0xfff;
 const HASHES = { 20: "sha1", 32: "sha256" } as const;
@@ -15,8 +16,22 @@ type HashBytes = keyof typeof HASHES;
 /** For each path, its entries without their names: one, or one for each side of a merge conflict. */
 export type Index = Map<RawPath, Buffer[]>;
 
-/** Undefined for a damaged index, and for a split or sparse one, whose entries do not tell the whole story. */
+export interface IndexFile {
+  entries: Index;
+  /** False for a split or sparse index, whose entries do not tell the whole story. */
+  isWhole: boolean;
+  /** The id of the tree that the entries make, if git has worked it out since they last changed. */
+  tree?: string;
+}
+
+/** The entries of an index that is sound and whole. */
 export function parseIndex(bytes: Buffer): Index | undefined {
+  const file = readIndex(bytes);
+  return file?.isWhole ? file.entries : undefined;
+}
+
+/** Undefined for a damaged index. */
+export function readIndex(bytes: Buffer): IndexFile | undefined {
   for (const hashBytes of [20, 32] as const) {
     try {
       return parse(bytes, hashBytes);
@@ -27,7 +42,7 @@ export function parseIndex(bytes: Buffer): Index | undefined {
   return undefined;
 }
 
-function parse(bytes: Buffer, hashBytes: HashBytes): Index {
+function parse(bytes: Buffer, hashBytes: HashBytes): IndexFile {
   const version = bytes.readUInt32BE(4);
   expect(bytes.toString("latin1", 0, 4) === "DIRC" && version >= 2 && version <= 4);
   const index: Index = new Map();
@@ -41,6 +56,7 @@ function parse(bytes: Buffer, hashBytes: HashBytes): Index {
     // Version 4 gives the number of bytes to drop from the previous name, then the rest of this one.
     let dropped = version === 4 ? -1 : name.length;
     for (let more = version === 4; more; offset++) {
+      expect(dropped <= name.length);
       dropped = (dropped + 1) * 128 + (bytes.readUInt8(offset) & 0x7f);
       more = bytes.readUInt8(offset) >= 0x80;
     }
@@ -48,14 +64,40 @@ function parse(bytes: Buffer, hashBytes: HashBytes): Index {
     name = name.slice(0, name.length - dropped) + bytes.toString("latin1", offset, end);
     expect(end !== -1 && Math.min(name.length, NAME_LENGTH) === (flags & NAME_LENGTH));
     offset = version === 4 ? end + 1 : start + padded(end - start);
-    index.set(name, [...(index.get(name) ?? []), entry]);
+    const sides = index.get(name);
+    if (sides) sides.push(entry);
+    else index.set(name, [entry]);
   }
+  const file: IndexFile = { entries: index, isWhole: true };
   for (; offset < bytes.length - hashBytes; offset += 8 + bytes.readUInt32BE(offset + 4)) {
+    const start = bytes.toString("latin1", offset, offset + 40);
     // An extension whose name starts with a capital is a cache, and can be dropped.
-    expect(/[A-Z]/.test(bytes.toString("latin1", offset, offset + 1)));
+    file.isWhole &&= /^[A-Z]/.test(start);
+    const root = start.match(/^TREE.{4}\0\d+ \d+\n/s)?.[0].length;
+    if (root) file.tree = bytes.toString("hex", offset + root, offset + root + hashBytes);
   }
   expect(offset === bytes.length - hashBytes);
-  return index;
+  return file;
+}
+
+/** The object that is staged for a regular file, unless it is in conflict, is only to be added, or is not checked out. */
+export function plainBlob([entry, other]: Buffer[] = []): string | undefined {
+  if (!entry || other || entry.readUInt16BE(MODE_OFFSET + 2) >> 12 !== REGULAR_FILE) return undefined;
+  const flagsAt = STAT_BYTES + hashBytesOf(entry);
+  return entry.readUInt16BE(flagsAt) > NAME_LENGTH ? undefined : entry.toString("hex", STAT_BYTES, flagsAt);
+}
+
+/** Gives a test of whether an entry lies under a folder. */
+export function folderTest(index: Index | undefined): (folder: RawPath) => boolean {
+  let names: string | undefined;
+  return (folder) => {
+    names ??= `\0${[...(index?.keys() ?? [])].join("\0")}`;
+    return names.includes(`\0${folder}/`);
+  };
+}
+
+function hashBytesOf(entry: Buffer): HashBytes {
+  return entry.length >= STAT_BYTES + 32 ? 32 : 20;
 }
 
 /** The index must have an entry, because their length tells which hash the repository uses. */
@@ -65,7 +107,7 @@ export function formatIndex(index: Index): Buffer {
   let hashBytes: HashBytes = 20;
   for (const name of [...index.keys()].sort()) {
     for (const entry of index.get(name) ?? []) {
-      hashBytes = entry.length >= STAT_BYTES + 32 ? 32 : 20;
+      hashBytes = hashBytesOf(entry);
       if (entry.readUInt16BE(STAT_BYTES + hashBytes) & EXTENDED) version = 3;
       parts.push(Buffer.concat([entry, Buffer.from(name, "latin1")], padded(entry.length + name.length)));
     }
