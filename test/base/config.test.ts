@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -38,7 +38,12 @@ test.each([
   [{ network: { allow: ["https://example.com/x"] } }, /"network\.allow\.0": expected a host/],
   ['{\n"profile": "strict"\n"rules": []}', /line 3 is not valid JSON \(comma expected\)/],
   ['{"profile": "strict",\n"profile": "default"}', /line 2 gives "profile" a second time/],
-  ["", /line 1 is not valid JSON/],
+  ["", /is empty/],
+  ["{\n“profile”: “strict”}", /line 2 .*straight double quotes/],
+  ['{\u00a0"profile": "strict"}', /plain spaces/],
+  ['{"rules": [{"matches": "\\d"}]}', /each backslash twice/],
+  ['["]",'.repeat(100_000), /nested too deeply/],
+  [" ".repeat(1_000_001), /over the limit of 1 MB/],
   ["[]", /must be an object/],
   ['{\0"\0', /not UTF-8/],
   ["[".repeat(200_000), /nested too deeply/],
@@ -68,6 +73,16 @@ test("a project's config that leads to a device is refused, not read", () => {
   mkdirSync(join(project, ".pi"));
   symlinkSync("/dev/zero", join(project, ".pi/belay.json"));
   expect(() => loadConfig(project)).toThrow(/is not a file/);
+});
+
+test("a rule in another encoding, or behind a dead link, is an error and not a rule less", () => {
+  const { project } = useMachine();
+  const file = join(project, ".pi/belay.json");
+  mkdirSync(join(project, ".pi"));
+  symlinkSync("../moved.json", file);
+  expect(() => loadConfig(project)).toThrow("leads nowhere");
+  writeFileSync(file, '{"rules": [\n{"verdict": "deny", "path": "Büro", "reason": "Mine"}]}', "latin1");
+  expect(() => loadConfig(project)).toThrow("line 2 is not UTF-8");
 });
 
 test("any text gives a config or a message that names the file", async () => {

@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
+import { lstatSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError, readText, stateFolder } from "../system/index.ts";
-import { parseSettings } from "./parse.ts";
+import { MAX_LENGTH, parseSettings, TOO_LARGE } from "./parse.ts";
 import { type ProjectConfig, projectSchema, type UserConfig, userSchema } from "./schema.ts";
 
 export * as fields from "./fields.ts";
@@ -41,7 +41,10 @@ export function parseProjectConfig(file: string, text: string | undefined): Proj
 
 /** A repository can make its config a link to a device or a pipe, which would never finish being read. */
 function readSettings(file: string): string | undefined {
+  if (!lstatSync(file, { throwIfNoEntry: false })) return undefined;
   const stats = statSync(file, { throwIfNoEntry: false });
-  if (stats && !stats.isFile()) throw new BelayError(`${file} is not a file.`, "Remove it, or make it a JSON file.");
-  return stats && readText(file);
+  if (!stats) throw new BelayError(`${file} is a link that leads nowhere.`, "Mend the link, or remove it.");
+  if (!stats.isFile()) throw new BelayError(`${file} is not a file.`, "Remove it, or make it a JSON file.");
+  if (stats.size > MAX_LENGTH) throw new BelayError(`${file}: ${TOO_LARGE}`);
+  return readText(file);
 }

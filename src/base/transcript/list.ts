@@ -33,7 +33,8 @@ function filesIn(folder: string, depth: number): string[] {
       return depth > 0 ? filesIn(`${folder}/${name}`, depth - 1) : [];
     });
   } catch (error) {
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
+    // Pi too passes over a folder that it cannot list, such as one that `sudo pi` made.
+    if (["ENOENT", "ENOTDIR", "EACCES", "ELOOP"].includes(errorCode(error) ?? "")) return [];
     throw error;
   }
 }

@@ -2,6 +2,9 @@ import type { Damage, Entry, EntryData } from "./entry.ts";
 import { fileLines } from "./lines.ts";
 import { linkDamage } from "./tree.ts";
 
+/** Several times what a message with the largest images takes. */
+const MAX_LINE_BYTES = 128 << 20;
+
 export interface Header {
   id: string;
   version: number;
@@ -35,13 +38,14 @@ export function startOfFile(): Position {
  * `position` is moved past each line as it is read, but never past a last line that is torn.
  */
 export function* scanEntries(file: string, position: Position = startOfFile()): Generator<Entry | Damage> {
-  for (const { bytes, end, ended } of fileLines(file, position.offset)) {
+  for (const { bytes, end, ended } of fileLines(file, position.offset, MAX_LINE_BYTES)) {
     const start = position.offset;
     const raw = bytes.toString();
+    const isTooLong = end - start > MAX_LINE_BYTES + Number(ended);
     const data = parseLine(raw);
     const line = position.line + 1;
     if (!data && !ended) {
-      if (raw.trim()) yield { kind: "torn-tail", line, message: "the last line is cut short" };
+      if (isTooLong || raw.trim()) yield { kind: "torn-tail", line, message: "the last line is cut short" };
       return;
     }
     // A sound last line may get its line feed later, and is counted then.
@@ -49,8 +53,13 @@ export function* scanEntries(file: string, position: Position = startOfFile()): 
     if (data) {
       const seq = data.type === "session" ? 0 : ++position.seq;
       yield toEntry(data, { seq, line, start, end, raw });
-    } else if (raw.trim()) {
-      yield { kind: "bad-line", line, message: "this line is not a session entry" };
+    } else if (isTooLong || raw.trim()) {
+      const fault = isTooLong
+        ? "is over the limit of 128 MiB"
+        : raw.includes("\0")
+          ? "is not UTF-8 text"
+          : "is not a session entry";
+      yield { kind: "bad-line", line, message: `this line ${fault}` };
     }
   }
 }
@@ -83,7 +92,7 @@ export function readHeader(file: string): Header | undefined {
 function toHeader({ id, time, data }: Entry): Header {
   // Version 1 had another name for the parent.
   const parentSession = data.parentSession ?? data.branchedFrom;
-  const header = { id, version: Number(data.version ?? 1), cwd: String(data.cwd ?? ""), time };
+  const header = { id, version: Number(data.version ?? 1), cwd: String(data.cwd ?? "").replaceAll("\0", ""), time };
   return typeof parentSession === "string" ? { ...header, parentSession } : header;
 }
 

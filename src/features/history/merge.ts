@@ -87,6 +87,7 @@ async function* chainsIn(bytes: Readable, onSigner: (key: string) => void): Asyn
       if ("end" in line && !isSignedBy(signer, "export", hash.copy().digest("hex"), line.end.signature))
         throw new Altered(at, "the export was changed after it was signed");
     } else if ("event" in line) {
+      if (chain?.rows.length === chain?.head.seq) throw new Altered(at, "this event lies beyond its signed head");
       chain?.rows.push({ ...line.event, stream: chain.head.stream, seq: chain.rows.length + 1 });
     } else chain?.receipts.push(line.receipt);
     hash.update(`${text}\n`);
@@ -97,7 +98,10 @@ async function* chainsIn(bytes: Readable, onSigner: (key: string) => void): Asyn
 
 function signerIn(line: BundleLine | undefined): string {
   if (!line || !("belay" in line))
-    throw new BelayError("This is not an export of Belay's.", "Make one with `belay export`.");
+    throw new BelayError(
+      "This is not an export of Belay's, or it was unpacked.",
+      "Give the file as `belay export` wrote it: gzip.",
+    );
   if (line.format > FORMAT)
     throw new BelayError(`A newer Belay wrote this export (format ${line.format}).`, "Upgrade pi-belay.");
   return line.key;

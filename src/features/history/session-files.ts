@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, type Stats, statSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readdirSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { fromRaw, toRaw, Watch } from "../../base/disk/index.ts";
 import { listSessionFiles, sessionFolders } from "../../base/transcript/index.ts";
@@ -43,7 +43,7 @@ export class SessionFiles {
     const known = this.#stats.get(path);
     if (known) return known;
     const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (stats?.isSymbolicLink()) return statSync(path, { throwIfNoEntry: false });
+    if (stats?.isSymbolicLink()) return existsSync(path) ? statSync(path) : undefined;
     // A file with another name can change with no event in this folder.
     if (stats?.nlink === 1 && this.#watched.has(dirname(path))) this.#stats.set(path, stats);
     return stats;
@@ -54,11 +54,20 @@ export class SessionFiles {
   }
 
   #add(folder: string, depth: number): void {
-    const stats = statSync(folder, { throwIfNoEntry: false });
-    if (!stats?.isDirectory()) return;
+    const stats = listable(folder);
+    if (!stats) return;
     this.#watch?.add(folder, toRaw(folder), stats.dev);
     this.#watched.add(folder);
     for (const name of depth > 0 ? readdirSync(folder) : [])
       if (!name.endsWith(".jsonl")) this.#add(`${folder}/${name}`, depth - 1);
+  }
+}
+
+function listable(folder: string): Stats | undefined {
+  try {
+    accessSync(`${folder}/.`, constants.R_OK);
+    return statSync(folder);
+  } catch {
+    return undefined;
   }
 }

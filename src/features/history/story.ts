@@ -10,6 +10,8 @@ import { eventsOf, hostOf, nameOf, projectStream, type Recorded, streamsNamed } 
 import { type CallRecord, linkCalls, linkEntries } from "./session-graph.ts";
 
 const MAX_LABEL_LENGTH = 200;
+/** Of a session's common events, a trace reads only so many on each side of its subject. */
+const REACH = 10_000;
 export const WITHHELD = "(kept from the model)";
 
 /** One attempt, with the nodes behind it. */
@@ -39,6 +41,8 @@ export class Story {
   readonly #attempts = new Map<string, AttemptRecord>();
   readonly #decisions = new Map<string, Recorded[]>();
   #claims: Map<string, Recorded[]> | undefined;
+  /** The time that the question is about, if it is about one. Set it before anything is added. */
+  focus: number | undefined;
 
   constructor(history: History) {
     this.#history = history;
@@ -237,7 +241,9 @@ export class Story {
 
   #addEvents(stream: string): Recorded[] {
     if (!this.#events.has(stream)) {
-      this.#events.set(stream, eventsOf(this.#history, stream));
+      const { focus } = this;
+      const near = focus && stream.startsWith("session:") && this.#history.ledger.around(stream, focus, REACH);
+      this.#events.set(stream, (near as unknown as Recorded[]) || eventsOf(this.#history, stream));
       for (const event of this.#events.get(stream) ?? []) this.#addEvent(event);
     }
     return this.#events.get(stream) ?? [];

@@ -87,6 +87,7 @@ function entryAt(history: History, story: Story, session: string, seq: number, l
     const shifted = damage.filter((each) => each.kind === "bad-line" && each.line < line).length;
     const entry = entries.find((each) => each.line === line && each.seq <= seq && each.seq + shifted >= seq);
     if (!entry) continue;
+    story.focus = entry.time;
     story.addSession(`session:${session}`, transcript);
     const isWithheld = history.scope.forModel && entry.data.message?.excludeFromContext;
     return {
@@ -101,6 +102,7 @@ function entryAt(history: History, story: Story, session: string, seq: number, l
 }
 
 function eventAt(history: History, story: Story, stream: string, seq: number): Subject {
+  story.focus = history.ledger.events(stream, { after: seq - 1, limit: 1 })[0]?.time;
   const events = isInScope(history, stream) ? story.addStream(stream) : [];
   const event = events.find((each) => each.seq === seq);
   if (!event) {

@@ -13,6 +13,8 @@ export interface Flaw {
   message: string;
 }
 
+/** The YAML parser takes seconds for some texts of ten times this length. */
+const MAX_YAML_LENGTH = 16_000;
 const KEY = /^["']?([\w-]+)["']?[^\S\n]*[:：]/;
 
 /**
@@ -43,6 +45,7 @@ export function splitFrontMatter(text: string): { fields: Field[]; body: string 
 export function readYaml({ text, line }: Field): { value: unknown } | Flaw {
   // Nearly every field is plain words, and a delegate starts sooner for not warming up the parser.
   if (/^ *\w[\w ,./-]*$/.test(text)) return { value: text.trim() };
+  if (text.length > MAX_YAML_LENGTH) return { line, message: "is over the limit of 16,000 characters" };
   const document = parseDocument(`key: ${text.replace(/^[^\S\n]+/, "")}`, { schema: "failsafe" });
   const [error] = document.errors;
   if (error) {

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { agentFolder, BelayError, explain, packageRoot, readText, realPath } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
@@ -36,7 +37,9 @@ export function readRole(path: string, origin: Origin): ParsedRole {
     // A link to a device or a pipe would never finish being read.
     if (!stats.isFile()) throw new BelayError("This is not a file.");
     if (stats.size > MAX_BYTES) throw new BelayError("The file is over the limit of 256 KB.");
-    return parseRole(readText(path) ?? "", path, origin);
+    const bytes = readFileSync(path);
+    if (!isUtf8(bytes)) throw new BelayError("The file is not UTF-8 text. Save it as UTF-8.");
+    return parseRole(new TextDecoder().decode(bytes), path, origin);
   } catch (error) {
     return { problems: [{ path, line: 1, severity: "error", message: explain(error) }], lines: {} };
   }

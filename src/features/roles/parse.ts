@@ -25,6 +25,7 @@ const KEYS = new Map(
   Object.entries(SPELLINGS).flatMap(([key, others]) => [key, ...others].map((each) => [fold(each), key as Key])),
 );
 
+const MAX_PROBLEMS = 20;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]{0,63}$/u;
 const PACKAGE = /^(@[a-z\d][\w.-]*\/)?[a-z\d][\w.-]*$/;
 const TOOL = /^([\w.:/*@-]+)(?:\((.*)\))?$/;
@@ -145,6 +146,7 @@ export function parseRole(text: string, path: string, origin: Origin): ParsedRol
     delegate: [...new Set(delegate)],
     requires,
   };
-  problems.sort((a, b) => a.line - b.line);
-  return { role: problems.some(({ severity }) => severity === "error") ? undefined : role, name, problems, lines };
+  const { error = [], warning = [] } = Object.groupBy(problems, ({ severity }) => severity);
+  const shown = [...error, ...warning].slice(0, MAX_PROBLEMS).sort((a, b) => a.line - b.line);
+  return { role: error.length > 0 ? undefined : role, name, problems: shown, lines };
 }

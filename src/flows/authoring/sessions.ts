@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { requestApproval } from "../../base/approval/index.ts";
@@ -49,7 +49,7 @@ export async function findSessions(
   if (allProjects) await askForOtherProjects(workshop);
   const files = sessionFiles(workshop)
     .flatMap((path) => {
-      const stats = statSync(path, { throwIfNoEntry: false });
+      const stats = existsSync(path) ? statSync(path) : undefined;
       return stats?.isFile() ? { path, size: stats.size, changed: stats.mtimeMs } : [];
     })
     .sort((a, b) => b.changed - a.changed);

@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
@@ -120,6 +120,13 @@ test("the first of a name wins, a bad file stops no other, and nothing takes a b
   const untrusted = loadRoles({ folder: project, trusted: false });
   expect(["mine", "builder"].map((name) => findRole(untrusted, name).origin)).toEqual(["global", "bundled"]);
   expect(() => findRole(untrusted, "other")).toThrow(/There are: mine, Planner.*\/trust/s);
+});
+
+test.each(["latin1", "utf16le"] as const)("a role saved as %s is refused, not garbled", (encoding) => {
+  const { agent, project } = useMachine();
+  mkdirSync(join(agent, "agents"), { recursive: true });
+  writeFileSync(join(agent, "agents/r.md"), `${file("")}Größe`, encoding);
+  expect(() => findRole(loadRoles({ folder: project, trusted: true }), "r")).toThrow("not UTF-8");
 });
 
 test("a folder is trusted by the nearest decision, or by Pi's default", () => {
