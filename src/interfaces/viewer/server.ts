@@ -6,7 +6,7 @@ import { BelayError, errorCode, sha256 } from "../../base/system/index.ts";
 import { readAsset } from "./assets.ts";
 import { sendChanges } from "./changes.ts";
 import { createAnswerer } from "./questions.ts";
-import { inThread } from "./threads.ts";
+import { inThread } from "./thread.ts";
 
 /** Any port, since an SSH tunnel may have another. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;

@@ -276,7 +276,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
   test("the file to share opens by itself", async () => {
     const file = join(machine.root, "night.html");
     writeFileSync(file, (await machine.belay(["report", "--html"])).stdout);
-    const page = await useTab(browser, `file://${file}`);
+    const page = await useTab(browser, `file://${file}`, {});
     await page.open("");
     await page.shows("body", /Evidence verifies.*4 of 7 cards verified/s);
     await page.shows("#card-T-4", MARKUP);

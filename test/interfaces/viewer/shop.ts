@@ -69,12 +69,12 @@ const WORKERS = {
     bash("npm publish"),
     say(`Written. ${MARKUP}`),
   ],
-  "Ship for free": mend(
-    "shipping",
-    ...Array(13).fill(bash("cat docs/shipping.md")),
+  "You take over": [
     say("- Make shipping free from $50"),
     write("src/shipping.js", "export const shipping = (total) => (total >= 50 ? 0 : 5);\n"),
-  ),
+  ],
+  // It may ask once more before it is stopped.
+  "Ship for free": mend("shipping", ...Array(20).fill(bash("cat docs/shipping.md"))),
   "Expire old coupons": mend("coupon", write("src/coupon.js", "export const coupon = (day) => Boolean(day);\n")),
 };
 

@@ -3,16 +3,23 @@ import { globSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 
+/** By browser, the tabs that the next test can have. A new one costs a process. */
+const idle = new WeakMap();
+
 /** A tab for one test. A script's error, a breach of the content policy or a request to elsewhere fails the test. */
-export async function useTab(browser, url, options = {}) {
-  const page = await browser.newPage(options);
+export async function useTab(browser, url, options = undefined) {
+  const page = (!options && idle.get(browser)?.pop()) || (await browser.newPage(options));
+  // A change of the fragment alone would keep the last test's state.
+  if (page.url().startsWith(url)) await page.goto(`${url}icon.svg`);
   const faults = [];
   page.setDefaultTimeout(60_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
   page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
   onTestFinished(async () => {
-    await page.close();
+    for (const event of ["pageerror", "console", "request"]) page.removeAllListeners(event);
+    if (options) await page.close();
+    else idle.set(browser, [...(idle.get(browser) ?? []), page]);
     expect(faults).toEqual([]);
   });
   return Object.assign(page, {

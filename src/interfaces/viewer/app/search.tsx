@@ -5,7 +5,7 @@ import { bound, Empty, lastPart, moment, Notice, number, Pager, Pill, Tabs, When
 import { href, hrefOfCite, hrefWith, type Params } from "./route.ts";
 import { PROJECTS } from "./sessions.tsx";
 
-const ROLES = { "": "Anyone", user: "User", assistant: "Model", toolResult: "Results", event: "Ledger" };
+const ROLES = { "": "Anyone", user: "User", assistant: "Model", toolResult: "Result", event: "Ledger" };
 const AGES = { "": "Any time", "24h": "Last day", "7d": "Last week", "30d": "Last month" };
 const MAX_CARDS_SHOWN = 10;
 
