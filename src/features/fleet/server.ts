@@ -40,7 +40,7 @@ export function withoutSdk(error: unknown): never {
   if (errorCode(error) !== "ERR_MODULE_NOT_FOUND") throw error;
   throw new BelayError(
     "Temporal's SDK is not installed.",
-    "Install it beside pi-belay: npm install --global @temporalio/client @temporalio/worker",
+    "Run `npm install --global pi-belay @temporalio/client @temporalio/worker`, and use that `belay`.",
   );
 }
 

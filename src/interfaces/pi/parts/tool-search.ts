@@ -10,7 +10,6 @@ const TOPICS = {
   history: "session history",
   continuity: "constraints",
   review: "reviews",
-  microvm: "VM",
   panes: "panes",
   roles: "new tools",
 };
