@@ -145,16 +145,18 @@ export function inTransaction<T>(database: DatabaseSync, work: () => T): T {
  */
 function checkpointIfDue(database: DatabaseSync): void {
   const file = database.location();
+  let second: DatabaseSync | undefined;
   try {
     if (!file || statSync(`${file}-wal`).size <= LOG_BYTES) return;
     // What can be made again may ask for SQLite's way.
     if (database.prepare("PRAGMA wal_autocheckpoint").get()?.wal_autocheckpoint !== 0) return;
     database.exec("BEGIN IMMEDIATE");
-    using second = new (loadSqlite().DatabaseSync)(file);
+    second = new (loadSqlite().DatabaseSync)(file);
     second.exec(`${DURABLY}; PRAGMA wal_checkpoint(PASSIVE)`);
   } catch {
     // The commit is safe in the log, and the next one tries again.
   } finally {
+    second?.close();
     if (database.isTransaction) database.exec("ROLLBACK");
   }
 }
