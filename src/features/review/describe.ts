@@ -8,10 +8,23 @@ type AnyReview = Review<Finding & Partial<ProseFinding & ScanFinding>> &
   Partial<Omit<PlanReview & ProseReview & Scan, "findings">>;
 
 const line = (text: string): string => oneLine(text, 600);
+const row = (label: string, items: string[], shown?: number): string[] =>
+  items.length > 0 ? [line(`${label}: ${listOf(items, shown)}.`)] : [];
 
 /** A review as text, for a terminal or for the model. Nothing in it can pass for a line of Belay's own. */
 export function describeReview(review: AnyReview, maxFindings = Infinity): string {
-  const { findings, skipped, notice, budget, priorArt = [], costs, advice, files, guidance } = review;
+  const {
+    findings,
+    skipped,
+    notice,
+    budget,
+    priorArt = [],
+    costs,
+    newDependencies = [],
+    advice,
+    files,
+    guidance,
+  } = review;
   const listed = findings
     .slice(0, maxFindings)
     .flatMap(({ file, line: number, column, rule, message, example, family, advice }) => [
@@ -34,7 +47,14 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
     budget ? budgetLines(budget) : [],
     listed,
     relatedLines(priorArt),
-    costs ? costLines(costs) : [],
+    [
+      ...(costs ? costLines(costs) : []),
+      ...row(
+        "New dependencies",
+        newDependencies.map(({ name, version }) => `${name} ${version}`),
+        20,
+      ),
+    ],
     unread,
     guidance ? [guidance] : [],
     [`${summary} ${notice}`],
@@ -65,7 +85,9 @@ function budgetLines({ requirements, fewestFiles, additions, unlinked }: PlanRev
 
 function relatedLines(priorArt: PlanReview["priorArt"]): string[] {
   return priorArt.flatMap(({ symbol, matches }) =>
-    matches.filter(({ isStrong }) => !isStrong).map((match) => line(`Related to ${symbol}: ${describeMatch(match)}`)),
+    matches
+      .filter(({ isStrong }, index) => index > 0 || !isStrong)
+      .map((match) => line(`Related to ${symbol}: ${describeMatch(match)}`)),
   );
 }
 
@@ -80,8 +102,6 @@ function costLines({
 }: CodeReview["costs"]): string[] {
   if (files === 0) return [];
   const longest = functions.toSorted((a, b) => b.lines - a.lines).slice(0, 3);
-  const row = (label: string, items: string[]): string[] =>
-    items.length > 0 ? [line(`${label}: ${listOf(items)}.`)] : [];
   return [
     `Size: ${countOf(functions.length, "function")} in ${countOf(files, "file")} of ${countOf(lines, "line")}, with ${countOf(clonedLines, "cloned line")} and ${countOf(mutableGlobals.length, "mutable global")}.`,
     `Complexity: cognitive ${cognitive}, cyclomatic ${testCases}. Running every branch takes up to ${countOf(testCases, "test case")}.`,

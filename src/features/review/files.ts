@@ -27,6 +27,12 @@ export async function checkReadable({ mayRead }: Reach, path: string): Promise<v
   if (!existsSync(path)) throw new BelayError(`${path} does not exist.`, "Name a file or a folder.");
 }
 
+/** For a file that is known without being read. */
+export async function refusalOf(reach: Reach, path: string): Promise<Skipped | undefined> {
+  const isRefused = reach.mayRead && !(await reach.mayRead(realPath(path)));
+  return isRefused ? { file: shownPath(reach, path), reason: REFUSED } : undefined;
+}
+
 /** Each named file, and the `wanted` files under each named folder. Links are followed, each folder once. */
 export async function listFiles(
   reach: Reach,

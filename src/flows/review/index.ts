@@ -39,5 +39,9 @@ async function cardOf({ cwd, mayRead }: reviews.Reach, name: string | undefined)
   const workspace = workspaceOf(cwd);
   const { file, cards } = readBoard(workspace);
   if (mayRead && !(await mayRead(file))) throw new BelayError(`The guard does not let the model read ${file}.`);
-  return { ...findCard(cards, name), file: relative(workspace, file) };
+  const { PROJECT_CONFIG, parseProjectConfig } = await import("../../base/config/index.ts");
+  const settings = await reviews.readSource({ cwd: workspace, mayRead }, PROJECT_CONFIG, 1);
+  const { check = [] } = parseProjectConfig(PROJECT_CONFIG, typeof settings === "string" ? settings : undefined);
+  const card = findCard(cards, name);
+  return { ...card, checks: card.checks.length > 0 ? card.checks : check, file: relative(workspace, file) };
 }

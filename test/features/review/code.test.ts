@@ -1,11 +1,11 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, globSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { auditEvidence } from "../../../src/base/receipt/index.ts";
 import { languageOf } from "../../../src/features/review/code/languages.ts";
 import { factsOf } from "../../../src/features/review/code/walk.ts";
-import { noteCommits } from "../../../src/features/review/index.ts";
+import { describeReview, noteCommits, reviewCode } from "../../../src/features/review/index.ts";
 import { writeFiles } from "../../support/index.ts";
 import { places, RENAMED, TOTAL, useRepository } from "./support.ts";
 
@@ -121,6 +121,30 @@ test("says nothing of flat cases, demos, a platform's twin or a short pair that 
   expect(review.costs.functions.filter(({ name }) => name === "f")).toHaveLength(1);
 });
 
+test("says nothing of short methods, mirror pairs, other types, other realms or a wrapper's depth", async () => {
+  const steps = "for (const cell of cells) if (cell.fill > 0) total += Math.max(cell.pad, cell.size, 1);\n".repeat(8);
+  const long = (name, type, more = "") => `function ${name}(cells: ${type}) {\nlet total = 0;\n${steps}${more}}\n`;
+  const method = (name) => `class ${name} {\n${TOTAL.replace("export function ", "")}}\n`;
+  const { code } = useRepository({
+    "methods.ts": method("Cart") + method("Quote"),
+    "pair.ts": long("rows", "Cell[]") + long("columns", "Cell[]", "return total;"),
+    "typed.ts": long("spans", "Span[]"),
+    "v1/sum.js": long("rows", "").replace(": ", "").replaceAll("cell.", "cell.old."),
+    "v2/add.js": long("rows", "").replace(": ", "").replaceAll("cell.", "cell.old."),
+    "wrap.js": `const wrap = (a) => () => () => () => () => { ${"if (a) f();".repeat(12)} };`,
+    "hot.go": `package a\nfunc f() {\ntop:\n${"if a { ".repeat(11)}goto top${" }".repeat(11)}\n}\n`,
+  });
+  const review = await code();
+  expect(review.findings).toEqual([]);
+  expect(review.costs.clonedLines).toBeGreaterThan(40);
+  expect(review.costs.functions.slice(0, 2).map(({ cognitive }) => cognitive)).toEqual([67, 60]);
+});
+
+test("a closure that Go binds to a name is scored alone", async () => {
+  const { units } = await facts("go", "func f() { g := func() { if a { x() } }; g() }\n");
+  expect(units.map(({ name, cognitive }) => `${name} ${cognitive}`)).toEqual(["f 0", "g 1"]);
+});
+
 test("gives one finding for all the copies of a function", async () => {
   const { code } = useRepository({ "a.ts": TOTAL, "b.ts": RENAMED, "c.ts": TOTAL });
   expect((await code()).findings).toMatchObject([
@@ -129,7 +153,7 @@ test("gives one finding for all the copies of a function", async () => {
 });
 
 test("finds statements that were pasted into another function", async () => {
-  const steps = Array.from({ length: 12 }, (_, index) => `  report.add("row ${index}", data.get(${index}));\n`).join(
+  const steps = Array.from({ length: 15 }, (_, index) => `  report.add("row ${index}", data.get(${index}));\n`).join(
     "",
   );
   const { code } = useRepository({
@@ -157,6 +181,34 @@ test("parses only new contents, and signs each tree that it describes", async ()
   expect((await auditEvidence(ledger)).problems).toEqual([]);
   rmSync(join(state, "inventories"), { recursive: true });
   expect((await code()).inventory).toEqual({ ...second, parsed: 2 });
+});
+
+test("sees an edit that keeps a file's size and time, and survives a damaged cache", async () => {
+  const { code, project, state, ledger } = useRepository({ "a.ts": TOTAL, "b.ts": RENAMED });
+  const file = join(project, "b.ts");
+  utimesSync(file, 1e9, 1e9);
+  // To the review, each file is old enough to be known by its stamp.
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 3_600_000);
+  onTestFinished(() => clock.mockRestore());
+  const first = await code();
+  expect(await code()).toEqual({ ...first, inventory: { ...first.inventory, parsed: 0 } });
+  const guarded = await reviewCode(ledger, {}, { cwd: project, mayRead: async (path) => path !== file });
+  expect([places(first), places(guarded), guarded.skipped.length]).toEqual([["clone b.ts:1"], [], 1]);
+  for (const name of globSync(join(state, "inventories/*"))) truncateSync(name, 50);
+  expect(places(await code())).toEqual(["clone b.ts:1"]);
+  writeFileSync(file, RENAMED.replace("round", "floor"));
+  utimesSync(file, 1e9, 1e9);
+  expect(await code()).toMatchObject({ findings: [], inventory: { parsed: 1 } });
+});
+
+test("a small mend to a tangled function and a tool for development get no note", async () => {
+  const { code, project } = useRepository({ "a.js": TANGLED, "package.json": {} });
+  writeFiles(project, {
+    "a.js": TANGLED.replace("{", "{ if (!a) return;"),
+    "package.json": { devDependencies: { x: "1" } },
+  });
+  const review = await code({ base: "HEAD" });
+  expect([review.findings, describeReview(review)]).toEqual([[], expect.stringContaining("New dependencies: x 1.")]);
 });
 
 const CHANGE = {

@@ -211,6 +211,38 @@ test("only a match that could stand in is a finding, and the others are shown as
   expect(describeReview(review)).toContain("Related to orderTotal: cartTotal, at src/cart.ts:1.");
 });
 
+test("a method, a wrapper or a signature that cannot be read is not the export of its name", async () => {
+  const { plan } = useRepository({ ...FILES, "api.ts": 'import { loadUser } from "./src/cart.ts";' });
+  const symbols = [
+    "api.loadUser = (id: string) =>",
+    "loadUser(id: string",
+    { name: "loadUser", file: "api.ts" },
+    "priceList",
+  ];
+  const review = await plan({ symbols });
+  expect([review.findings, review.priorArt.map(({ matches }) => matches.length)]).toEqual([[], [1, 1, 1, 1]]);
+});
+
+test("asks for a test only where behaviour changes", async () => {
+  const { plan } = useRepository(FILES);
+  const review = await plan({
+    requirements: ["Refund", "Email", "Explain refunds", "Fix a typo", "Run on Node 24", "The tests still pass"],
+    files: ["a.ts (R1, R2, R4, R5)", "docs/refunds.md (R3)", ".github/workflows/ci.yml"],
+    tests: ["a.test.ts (R1)"],
+  });
+  expect(review.findings.map(({ message }) => message)).toEqual(["R2 has no test: Email"]);
+});
+
+test("reads the labelled lines of a card", async () => {
+  const body = "- **Tags**: infra\n- **Details**: It returns 200.\n- **Files**: `src/health.ts`, `src/app.ts`";
+  const card = { title: "Add a health check", body, scope: [], checks: [], file: "TASKS.md", line: 3 };
+  const review = await useRepository(FILES).plan({}, { card });
+  expect(review.budget.requirements).toMatchObject([
+    { text: "It returns 200.", files: ["src/health.ts", "src/app.ts"] },
+  ]);
+  expect(places(review)).toEqual(["requirement-untested TASKS.md:3"]);
+});
+
 test("the fewest files are as few as any set that meets the same requirements", async () => {
   const ids = ["R1", "R2", "R3", "R4", "R5"];
   await fc.assert(

@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256, stateFolder, writeDurably } from "../../../base/system/index.ts";
 import { FACTS_VERSION, type Facts } from "./facts.ts";
@@ -9,61 +8,93 @@ import type { Language } from "./languages.ts";
 const SPARE_ENTRIES = 500;
 const GENERATED =
   /^[ \t]*(?:\/[/*]|[#*]|""")[^\w\n]*(?:@generated|(?:this (?:file|code) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated (?:by|from|file|code)\b|do not edit\b|auto-?generated)/im;
-/** What compilers, esbuild, Rollup, webpack and Browserify write. */
+/** What compilers, esbuild, Rollup, webpack, Browserify, Jison and Peggy write. */
 const BUNDLED =
-  /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function getDefaultExportFromCjs|\/\*{6}\/|\},\{.{0,200}\}\],\d+:\[function\(require)/m;
+  /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function (?:getDefaultExportFromCjs|peg\$parse)|symbols_: \{|\/\*{6}\/|\},\{.{0,200}\}\],\d+:\[function\(require)/m;
 const MINIFIED_LINE_LENGTH = 300;
 
-/** Git's name for a file's content. */
-export function blobId(bytes: Buffer, algorithm = "sha1"): string {
-  return createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-}
+/** One of the files that are kept for the inventory called `name`. Any of them can be deleted at any time. */
+export class CacheFile {
+  readonly #path: string;
 
-/** Facts by content digest, or why a content has none. It can be deleted at any time. */
-export class FactsCache {
-  /** How many contents had to be parsed. */
-  parsed = 0;
-  readonly #file: string;
-  #loaded: Record<string, Facts | string> | undefined;
-  readonly #used = new Set<string>();
-
-  constructor(name: string) {
-    this.#file = join(stateFolder(), "inventories", `${sha256(name).slice(0, 16)}.json`);
+  constructor(name: string, ending: string) {
+    this.#path = join(stateFolder(), "inventories", `${sha256(name).slice(0, 16)}.${ending}`);
   }
 
-  get #entries(): Record<string, Facts | string> {
-    this.#loaded ??= this.#read();
-    return this.#loaded;
-  }
-
-  #read(): Record<string, Facts | string> {
+  /** Undefined if the file is missing or damaged. */
+  read<T>(parse: (bytes: Buffer) => T = (bytes) => JSON.parse(bytes.toString())): T | undefined {
     try {
-      const { version, entries } = JSON.parse(readFileSync(this.#file, "utf8"));
-      return version === FACTS_VERSION ? Object(entries) : {};
+      return parse(readFileSync(this.#path));
     } catch {
-      return {};
+      return undefined;
     }
   }
 
-  has(language: Language, id: string): boolean {
-    return `${language.grammar}:${id}` in this.#entries;
+  write(text: string, put: (path: string, text: string) => void = writeDurably): void {
+    mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
+    put(this.#path, text);
+  }
+}
+
+/** Facts by content digest, or why a content has none. The file has a line for each, so that one can be added alone. */
+export class FactsCache {
+  readonly #file: CacheFile;
+  #loaded: Map<string, Facts | string> | undefined;
+  readonly #used = new Set<string>();
+  readonly #added: string[] = [];
+
+  constructor(name: string) {
+    this.#file = new CacheFile(name, "facts");
   }
 
-  async get(language: Language, id: string, text: () => string): Promise<Facts | string> {
-    const key = `${language.grammar}:${id}`;
+  /** How many contents had to be parsed. */
+  get parsed(): number {
+    return this.#added.length;
+  }
+
+  get #entries(): Map<string, Facts | string> {
+    this.#loaded ??= this.#file.read(entriesOf) ?? new Map();
+    return this.#loaded;
+  }
+
+  has(language: Language, id: string): boolean {
+    return this.#entries.has(keyOf(language, id));
+  }
+
+  async get(language: Language, id: string, text: string): Promise<Facts | string> {
+    const key = keyOf(language, id);
     this.#used.add(key);
-    if (!this.has(language, id)) this.parsed++;
-    this.#entries[key] ??= await analyse(language, text());
-    return this.#entries[key];
+    if (!this.#entries.has(key)) {
+      this.#entries.set(key, await analyse(language, text));
+      this.#added.push(key);
+    }
+    return this.#entries.get(key) as Facts | string;
   }
 
   save(): void {
     if (this.parsed === 0) return;
-    const all = Object.entries(this.#entries);
-    const kept = all.length > this.#used.size * 2 + SPARE_ENTRIES ? all.filter(([key]) => this.#used.has(key)) : all;
-    mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
-    writeDurably(this.#file, JSON.stringify({ version: FACTS_VERSION, entries: Object.fromEntries(kept) }));
+    // Each line starts with its line feed, so one that was cut short spoils no other.
+    const linesOf = (keys: string[]): string =>
+      keys.map((key) => `\n${JSON.stringify([key, this.#entries.get(key)])}`).join("");
+    if (this.#entries.size > this.#used.size * 2 + SPARE_ENTRIES) this.#file.write(linesOf([...this.#used]));
+    else this.#file.write(linesOf(this.#added), (path, text) => appendFileSync(path, text, { mode: 0o600 }));
   }
+}
+
+const keyOf = ({ grammar }: Language, id: string): string => `${FACTS_VERSION}:${grammar}:${id}`;
+
+function entriesOf(bytes: Buffer): Map<string, Facts | string> {
+  const entries = new Map<string, Facts | string>();
+  for (let start = bytes.indexOf(10), end = 0; start >= 0; start = end) {
+    end = bytes.indexOf(10, start + 1);
+    try {
+      const [key, facts] = JSON.parse(bytes.toString("utf8", start, end < 0 ? undefined : end));
+      if (facts) entries.set(key, facts);
+    } catch {
+      // Its content is parsed again.
+    }
+  }
+  return entries;
 }
 
 async function analyse(language: Language, text: string): Promise<Facts | string> {

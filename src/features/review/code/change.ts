@@ -11,6 +11,8 @@ import { describePriorArt } from "./match.ts";
 import { findCopy } from "./prior-art.ts";
 
 const MAX_SEARCHES = 1000;
+/** A small mend to a tangled function is no occasion to take it apart. */
+const MIN_GROWTH = 10;
 const MIN_UNTESTED_BRANCHES = 5;
 
 /** `before` needs to hold only the files at `paths`. */
@@ -89,7 +91,9 @@ function keptUnits(before: Inventory, changed: SourceFile[]): Set<Unit> {
 function growthFindings(part: Touched): Finding[] {
   return part.units.flatMap((unit) => {
     const earlier = earlierOf(part, unit);
-    return earlier && unit.cognitive <= earlier.cognitive ? [] : unitFindings(part.file.path, unit, !earlier);
+    return earlier && unit.cognitive < earlier.cognitive + MIN_GROWTH
+      ? []
+      : unitFindings(part.file.path, unit, !earlier);
   });
 }
 
@@ -151,12 +155,14 @@ function untestedFindings(parts: Touched[]): Finding[] {
 }
 
 async function dependencyNotes(reach: Reach, { before, after, paths }: Change): Promise<Omit<Notes, "costs">> {
-  const manifests = paths.filter(isManifest);
+  const manifests = paths.filter((path) => isManifest(path) && isOwnCode(path) && !/(?:^|\/)docs?\//.test(path));
   const had = new Set((await declaredIn(before, manifests)).map(({ name }) => name));
   const notes: Omit<Notes, "costs"> = { findings: [], newDependencies: [] };
   for (const declared of (await declaredIn(after, manifests)).filter(({ name }) => !had.has(name))) {
     const { name, version, licence } = await describeDependency(reach, declared);
     notes.newDependencies.push({ name, version, licence });
+    // A tool for development reaches no user, so it is only listed.
+    if (declared.isDev) continue;
     notes.findings.push(
       note("new-dependency", declared.manifest, declared.line, describeNew({ name, version, licence })),
     );

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
 import { hashAt, likeness } from "./prints.ts";
@@ -5,7 +6,7 @@ import { hashAt, likeness } from "./prints.ts";
 export const MIN_COPY_TOKENS = 25;
 const MIN_TOKENS = 50;
 const MIN_UNIT_LINES = 6;
-const MIN_STRETCH_LINES = 12;
+const MIN_STRETCH_LINES = 15;
 /** A term that this many functions share says nothing of any two of them. */
 const MAX_CANDIDATES = 50;
 
@@ -21,6 +22,8 @@ type Placed = [SourceFile, Unit];
 export interface Clone extends Span {
   original: Span;
   isExact: boolean;
+  /** It differs from its original on purpose, as far as can be told. */
+  isVariant?: boolean;
 }
 
 /** Functions and stretches of statements that repeat earlier ones. Of two files, the first is taken as the original. */
@@ -61,6 +64,34 @@ export function isCopy(unit: Unit, other: Unit): boolean {
   return shape >= 0.9 && terms >= (shape === 1 ? 0.7 : 0.85);
 }
 
+/** Whether both take and give the same types, where both name them. */
+export function agreeInTypes(unit: Unit, other: Unit): boolean {
+  const [types, others] = [unit, other].map(({ returns, parameters }) => [returns, ...parameters]);
+  return types?.every((type, index) => !type || !others?.[index] || type === others[index]) ?? false;
+}
+
+/** Whether two copies are apart on purpose, or would be no simpler as one. */
+export function isVariant([path, unit]: [string, Unit], [file, other]: Placed): boolean {
+  const typesOf = ({ returns, parameters }: Unit): string[] => [returns, ...parameters];
+  if (typesOf(unit).some((type, index) => type && type !== (typesOf(other)[index] || type))) return true;
+  // Near copies in one file, such as one for rows and one for columns, were written as a pair.
+  if (unit.print.shape !== other.print.shape) return path === file.path;
+  if (isSubstantial(other)) return false;
+  // Two types each need their own short method, and Go prefers a little copying to a dependency between packages.
+  return Boolean(other.isMember) || (file.family === "go" && !other.isExported && dirname(path) !== dirname(file.path));
+}
+
+function cloneOf([file, unit]: Placed, original: Placed): Clone {
+  const span = ([{ path }, { line, endLine, name }]: Placed): Span => ({ file: path, line, endLine, name });
+  const isExact = unit.print.shape === original[1].print.shape;
+  return {
+    ...span([file, unit]),
+    original: span(original),
+    isExact,
+    isVariant: isVariant([file.path, unit], original),
+  };
+}
+
 function repeats([file, unit]: Placed, [otherFile, other]: Placed): boolean {
   return otherFile.family === file.family && (otherFile !== file || other.endLine < unit.line) && isCopy(unit, other);
 }
@@ -68,12 +99,11 @@ function repeats([file, unit]: Placed, [otherFile, other]: Placed): boolean {
 function unitClones(files: SourceFile[]): Clone[] {
   const clones: Clone[] = [];
   const seen = new Map<number, Placed[]>();
-  const span = ([{ path }, { line, endLine, name }]: Placed): Span => ({ file: path, line, endLine, name });
   for (const placed of files.flatMap((file) => file.units.filter(isWorthSharing).map((unit): Placed => [file, unit]))) {
     const { shape, terms } = placed[1].print;
     const keys = isSubstantial(placed[1]) ? [shape, hashAt(terms, 0), hashAt(terms, 1)] : [shape];
     const match = keys.map((key) => seen.get(key)?.find((other) => repeats(placed, other))).find(Boolean);
-    if (match) clones.push({ ...span(placed), original: span(match), isExact: match[1].print.shape === shape });
+    if (match) clones.push(cloneOf(placed, match));
     for (const key of match ? [] : keys) {
       const list = seen.get(key) ?? [];
       if (list.length < MAX_CANDIDATES) list.push(placed);

@@ -1,14 +1,15 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Ledger } from "../../../base/ledger/index.ts";
-import { BelayError, findUp, isInside, realPath, workspaceOf } from "../../../base/system/index.ts";
+import { BelayError, findUp, isInside, realPath, sha256, workspaceOf } from "../../../base/system/index.ts";
 import { checkReadable, type Reach } from "../files.ts";
 import { type Review, reviewOf } from "../finding.ts";
-import { FactsCache } from "./cache.ts";
+import { CacheFile, FactsCache } from "./cache.ts";
 import type { Change, Notes } from "./change.ts";
 import { findClones } from "./clones.ts";
 import { cloneFindings, costsOf, isOwnCode, setAsideIn, unitFindings } from "./costs.ts";
-import { type Inventory, type Refresh, recordRefresh, takeInventory } from "./inventory.ts";
+import { commitOf, type Inventory, type Listing, listTree, readInventory } from "./inventory.ts";
+import { type Refresh, recordRefresh, treeOf } from "./refresh.ts";
 
 export interface DiffRequest {
   /** A commit: review what the work tree has changed since. */
@@ -21,24 +22,42 @@ export interface CodeReview extends Review, Omit<Notes, "findings"> {
   inventory: Refresh;
 }
 
-export interface Survey {
-  /** Its folder is the root of the repository. */
-  reach: Reach;
+interface Survey {
   inventory: Inventory;
   refresh: Refresh;
   change?: Change;
 }
 
-/** Brings the inventory up to date, with its receipt, and works out the change if one is asked for. */
-export async function survey(ledger: Ledger, reach: Reach, { base, patch }: DiffRequest): Promise<Survey> {
+/** The last review of a work tree, with what it depended on. */
+interface Remembered {
+  key: string;
+  review: CodeReview;
+}
+
+async function look(reach: Reach): Promise<{ listing: Listing; head: string | null }> {
+  const [listing, head = null] = await Promise.all([listTree(reach), commitOf(reach.cwd, "HEAD")]);
+  return { listing, head };
+}
+
+/** Brings the inventory up to date, with its receipt, and works out the change if one is asked for. `reach.cwd` is the root. */
+export async function survey(
+  ledger: Ledger,
+  reach: Reach,
+  { base, patch }: DiffRequest,
+  seen = look(reach),
+): Promise<Survey> {
+  const { listing, head } = await seen;
   const cache = new FactsCache(reach.cwd);
-  const inventory = await takeInventory(reach, cache);
-  const refresh = await recordRefresh(ledger, reach.cwd, inventory, cache.parsed);
-  let change: Change | undefined;
-  if (patch !== undefined) change = await (await import("./diffs.ts")).changeOfPatch(reach, cache, inventory, patch);
-  else if (base !== undefined) change = await (await import("./diffs.ts")).changeSince(reach, cache, inventory, base);
-  cache.save();
-  return { reach, inventory, refresh, change };
+  try {
+    const inventory = await readInventory(reach, cache, listing);
+    const refresh = recordRefresh(ledger, { workspace: reach.cwd, head, ...treeOf(inventory), parsed: cache.parsed });
+    let change: Change | undefined;
+    if (patch !== undefined) change = await (await import("./diffs.ts")).changeOfPatch(reach, cache, inventory, patch);
+    else if (base !== undefined) change = await (await import("./diffs.ts")).changeSince(reach, cache, inventory, base);
+    return { inventory, refresh, change };
+  } finally {
+    cache.save();
+  }
 }
 
 /** Reviews the code at `path`, or a change to it, against all of its repository. Files are named from that root. */
@@ -51,27 +70,41 @@ export async function reviewCode(
   await checkReadable(from, target);
   const folder = statSync(target).isDirectory() ? target : dirname(target);
   const root = findUp(folder, ".git") ?? (isInside(folder, from.cwd) && request.patch ? from.cwd : folder);
-  const { reach, inventory, refresh, change } = await survey(ledger, { ...from, cwd: root }, request);
-  const isAsked = (path: string): boolean => isInside(join(root, path), target);
-  if (change) {
-    const paths = change.paths.filter(isAsked);
-    const { findings, ...notes } = await (await import("./change.ts")).noteChange(reach, { ...change, paths });
-    return {
-      ...reviewOf(
-        findings,
-        change.after.skipped.filter(({ file }) => paths.includes(file)),
-      ),
-      ...notes,
-      inventory: refresh,
-    };
-  }
-  if (!inventory.paths.some(isAsked) && existsSync(join(root, ".git")) && target !== root) {
-    throw new BelayError(`Git lists no file at ${relative(root, target)}.`, "The review leaves out what git ignores.");
-  }
+  const [reach, asked] = [{ ...from, cwd: root }, relative(root, target)];
+  if ((request.base ?? request.patch) === undefined) return reviewTree(ledger, reach, asked);
+  const { refresh, change } = (await survey(ledger, reach, request)) as Required<Survey>;
+  const paths = change.paths.filter((path) => isUnder(asked, path));
+  const { findings, ...notes } = await (await import("./change.ts")).noteChange(reach, { ...change, paths });
+  const isChanged = new Set(paths);
+  const skipped = change.after.skipped.filter(({ file }) => isChanged.has(file));
+  return { ...reviewOf(findings, skipped), ...notes, inventory: refresh };
+}
 
+const isUnder = (asked: string, path: string): boolean => asked === "" || `${path}/`.startsWith(`${asked}/`);
+
+/** The same files, the same question and the same build of Belay give the same answer, so the last one is kept. */
+async function reviewTree(ledger: Ledger, reach: Reach, asked: string): Promise<CodeReview> {
+  const seen = look(reach);
+  const file = new CacheFile(reach.cwd, "review");
+  const last = file.read<Remembered | null>();
+  const { listing, head } = await seen;
+  if (asked && !listing.paths.some((path) => isUnder(asked, path)) && existsSync(join(reach.cwd, ".git")))
+    throw new BelayError(`Git lists no file at ${asked}.`, "The review leaves out what git ignores.");
+  const key = (): string => sha256(JSON.stringify([statSync(new URL(import.meta.url)).ctimeMs, asked, listing]));
+  if (last?.key === key()) {
+    const { receipt: _, ...refresh } = last.review.inventory;
+    return { ...last.review, inventory: recordRefresh(ledger, { ...refresh, head, parsed: 0 }) };
+  }
+  const { inventory, refresh } = await survey(ledger, reach, {}, seen);
+  const review = { ...judge(inventory, asked), inventory: refresh };
+  file.write(JSON.stringify({ key: key(), review } satisfies Remembered));
+  return review;
+}
+
+function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory"> {
+  const isAsked = (path: string): boolean => isUnder(asked, path);
   // A test or an example is judged only where it was asked for by name.
-  const isJudged = (path: string): boolean =>
-    isOwnCode(target !== root && isAsked(path) ? relative(target, join(root, path)) : path);
+  const isJudged = (path: string): boolean => isOwnCode(asked && isAsked(path) ? path.slice(asked.length + 1) : path);
   const own = [...inventory.files.values()].filter(({ path }) => isJudged(path));
   const parts = own
     .filter(({ path }) => isAsked(path))
@@ -88,8 +121,7 @@ export async function reviewCode(
   for (const file of new Set(unjudged.flatMap((path) => setAsideIn(path) ?? []))) {
     skipped.push({ file, reason: "it is judged only when you name it" });
   }
-  if (folder !== target && !inventory.files.has(relative(root, target)) && skipped.length === 0) {
-    skipped.push({ file: relative(root, target), reason: "its language is not supported" });
-  }
-  return { ...reviewOf(findings, skipped), costs: costsOf(parts, clones), newDependencies: [], inventory: refresh };
+  if (inventory.paths.includes(asked) && !inventory.files.has(asked) && skipped.length === 0)
+    skipped.push({ file: asked, reason: "its language is not supported" });
+  return { ...reviewOf(findings, skipped), costs: costsOf(parts, clones), newDependencies: [] };
 }

@@ -21,6 +21,9 @@ function isElseIf(node: Syntax, parent: Syntax | undefined): boolean {
   return node.role === "if" && (node.field === "alternative" || parent?.type === "else_clause");
 }
 
+const isControl = (node: Syntax, index: number, path: Syntax[]): boolean =>
+  (node.role === "if" || node.role === "branch") && !isElseIf(node, path[index - 1]);
+
 /**
  * Adds one node to a function's scores, and says whether it nests what it holds. `path` is the nodes above it.
  * Cognitive complexity follows G. Ann Campbell's definition, and cyclomatic complexity McCabe's.
@@ -34,6 +37,7 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
       // Its `else` has been counted.
       if (isElseIf(node, parent)) return false;
       unit.cognitive += 1 + nesting;
+      unit.tangle += Math.min(nesting, path.filter(isControl).length);
       return true;
     case "switch":
       unit.cognitive += 1 + nesting;
@@ -46,6 +50,7 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
       unit.cognitive++;
       return false;
     case "jump":
+      if (node.type === "goto_statement") unit.isExcused = true;
       if (node.children.some(({ type }) => /^(?:statement_identifier|label_name|label)$/.test(type))) unit.cognitive++;
       return false;
     case "logical":

@@ -5,7 +5,7 @@ import type { Global, Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
 import { areTwins, isTest } from "./languages.ts";
 
-const COGNITIVE_LIMITS = { old: 45, new: 25 };
+const COGNITIVE_LIMITS = { old: 50, new: 30 };
 
 const SET_ASIDE =
   /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|dist|bundle|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
@@ -76,13 +76,14 @@ export function note(rule: string, file: string, line: number, message: string):
 /** Code that is still being written is cheap to change, so it is held to a lower limit. */
 export function unitFindings(
   file: string,
-  { name, line, lines, cognitive, cyclomatic, isExcused }: Unit,
+  { name, line, lines, cognitive, cyclomatic, tangle, isExcused }: Unit,
   isNew: boolean,
 ): Finding[] {
   const limit = isNew ? COGNITIVE_LIMITS.new : COGNITIVE_LIMITS.old;
-  // A flat run of cases scores about as much by both measures, and splitting it would make nothing clearer.
-  const isTangled = cognitive > limit && (cognitive >= 1.5 * cyclomatic || cognitive > 2 * limit);
-  if (!isTangled || isExcused) return [];
+  // A flat run of cases scores high too, but splitting it would make nothing clearer.
+  const isDeep = tangle >= Math.max(limit / 2, cyclomatic * 0.75);
+  const isSprawling = lines > 100 && cognitive >= cyclomatic * 1.5;
+  if (cognitive <= limit || !(isDeep || isSprawling) || isExcused) return [];
   const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [
     note(
@@ -97,7 +98,7 @@ export function unitFindings(
 /** One finding for all the copies of one original, at the first of them. */
 export function cloneFindings(clones: Clone[]): Finding[] {
   const placeOf = ({ file, line }: Clone["original"]): string => `${file}:${line}`;
-  const sharable = clones.filter(({ file, original }) => !areTwins(file, original.file));
+  const sharable = clones.filter(({ file, original, isVariant }) => !isVariant && !areTwins(file, original.file));
   return [...Map.groupBy(sharable, ({ original }) => placeOf(original))].map(([place, copies]) => {
     const [{ file, line, endLine, name, original, isExact }, ...others] = copies as [Clone, ...Clone[]];
     const what = name

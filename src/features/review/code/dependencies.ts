@@ -50,6 +50,11 @@ const MANIFESTS: [name: RegExp, family: Language["family"], list: (text: string)
     (text) =>
       ["dependencies", "devDependencies", "optionalDependencies"].flatMap((key) => pairs(JSON.parse(text), key)),
   ],
+  [
+    /^requirements.*(?:dev|test|doc|lint).*\.txt$/,
+    "python",
+    (text) => requirements(text.split("\n")).map(([name, range]) => [name, range, true]),
+  ],
   [/^requirements.*\.txt$/, "python", (text) => requirements(text.split("\n"))],
   [
     /^pyproject\.toml$/,

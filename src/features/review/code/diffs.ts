@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from "diff";
-import { BelayError, explain, isInside, realPath } from "../../../base/system/index.ts";
+import { BelayError, explain, isInside } from "../../../base/system/index.ts";
 import { oneLine } from "../../../base/text/index.ts";
-import { MISSING, type Reach, readBytes, withLineFeeds } from "../files.ts";
-import { blobId, type FactsCache } from "./cache.ts";
+import { MISSING, type Reach, readBytes, refusalOf, withLineFeeds } from "../files.ts";
+import type { FactsCache } from "./cache.ts";
 import type { Change } from "./change.ts";
-import { addFile, blobsOf, commitInventory, commitOf, type Inventory, MAX_MEGABYTES } from "./inventory.ts";
+import { blobId, MAX_MEGABYTES } from "./digests.ts";
+import { addFile, blobsOf, commitInventory, commitOf, type Inventory } from "./inventory.ts";
 import { languageOf } from "./languages.ts";
 
 /** The work tree against a commit. Git's own diff is not used, because it would run the repository's filters. */
@@ -18,7 +19,7 @@ export async function changeSince(reach: Reach, cache: FactsCache, after: Invent
   for (const path of new Set([...after.paths, ...blobs.keys()])) {
     const id = blobs.get(path);
     if (id && id === after.files.get(path)?.digest) continue;
-    if (reach.mayRead && !(await reach.mayRead(realPath(join(reach.cwd, path))))) continue;
+    if (await refusalOf(reach, join(reach.cwd, path))) continue;
     const bytes = await readBytes(reach, join(reach.cwd, path), MAX_MEGABYTES);
     if ("reason" in bytes) {
       if (bytes.reason === MISSING) paths.push(path);
@@ -91,8 +92,7 @@ async function withTexts(
     read: async (path) => (texts.has(path) ? texts.get(path) : base.read(path)),
   };
   for (const [path, text] of texts) {
-    if (text !== undefined && languageOf(path))
-      await addFile(inventory, cache, path, blobId(Buffer.from(text)), () => text);
+    if (text !== undefined && languageOf(path)) await addFile(inventory, cache, path, blobId(Buffer.from(text)), text);
   }
   return inventory;
 }

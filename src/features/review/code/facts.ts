@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 10;
+export const FACTS_VERSION = 13;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -10,15 +10,19 @@ export interface Unit {
   lines: number;
   isExported: boolean;
   isTest: boolean;
+  /** It is part of a type, an object or another function, so other code cannot simply call it. */
+  isMember?: true;
   /** An overload or a declaration, which has no body. */
   isSignature?: true;
-  /** Its author has told a linter that its complexity is meant. */
+  /** Its author has told a linter that its complexity is meant, or has tuned it with `goto`. */
   isExcused?: true;
   /** Each parameter's type as written, or "". */
   parameters: string[];
   returns: string;
   cognitive: number;
   cyclomatic: number;
+  /** The sum, over its conditions and loops, of how many others each is inside. Callbacks and cases do not count. */
+  tangle: number;
   /** Some of the names that it calls. */
   calls: string[];
   print: Print;

@@ -1,6 +1,6 @@
 export { type Change, describeNew, noteChange } from "./change.ts";
 export { type CodeReview, type DiffRequest, survey } from "./code.ts";
-export { costsOf, note, unitFindings } from "./costs.ts";
+export { costsOf, isOwnCode, note, unitFindings } from "./costs.ts";
 export { declaredIn, describeDependency, isManifest } from "./dependencies.ts";
 export { isTest, languageOf } from "./languages.ts";
 export { describePriorArt, type Match } from "./match.ts";

@@ -2,16 +2,13 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { gitList, readBlobs, tryGit } from "../../../base/git/index.ts";
-import type { Ledger } from "../../../base/ledger/index.ts";
-import { issueReceipt } from "../../../base/receipt/index.ts";
-import { sha256 } from "../../../base/system/index.ts";
 import { listFiles, type Reach, readBytes, textOf, withLineFeeds } from "../files.ts";
 import type { Skipped } from "../finding.ts";
-import { blobId, type FactsCache } from "./cache.ts";
+import type { FactsCache } from "./cache.ts";
+import { blobId, digestsOf, type Listed, MAX_MEGABYTES } from "./digests.ts";
 import type { Facts } from "./facts.ts";
 import { compiledAmong, type Language, languageOf } from "./languages.ts";
 
-export const MAX_MEGABYTES = 2;
 const BLOBS_AT_ONCE = 200;
 const OTHER_CODE =
   /\.(?:c|h|cc|cpp|hpp|cs|java|kt|scala|swift|m|rb|php|pl|lua|sh|bash|ex|exs|erl|hs|ml|dart|zig|vue|svelte|r|jl|clj)$/i;
@@ -37,7 +34,7 @@ export async function addFile(
   cache: FactsCache,
   path: string,
   digest: string,
-  text: () => string,
+  text: string,
 ): Promise<void> {
   const language = languageOf(path) as Language;
   // Parsing a large repository must not stall the rest of the process.
@@ -48,8 +45,14 @@ export async function addFile(
   if (facts.isPartial) inventory.skipped.push({ file: path, reason: "it was only partly parsed" });
 }
 
+/** What is in a work tree, before any of it is parsed. */
+export interface Listing {
+  paths: string[];
+  sources: (Listed | Skipped)[];
+}
+
 /** What git tracks or would add, as it is on disk now. Outside a repository, all files. `reach.cwd` is the root. */
-export async function takeInventory(reach: Reach, cache: FactsCache): Promise<Inventory> {
+export async function listTree(reach: Reach): Promise<Listing> {
   const root = reach.cwd;
   const skipped: Skipped[] = [];
   const listed = existsSync(join(root, ".git"))
@@ -64,25 +67,34 @@ export async function takeInventory(reach: Reach, cache: FactsCache): Promise<In
         "--exclude=.venv/",
       ])
     : (await listFiles(reach, ["."], skipped)).map((path) => relative(root, path));
-  const paths = [...new Set(listed)].filter((path) => existsSync(join(root, path))).sort();
-  const inventory = await readInventory(reach, cache, paths);
-  return { ...inventory, skipped: [...skipped, ...inventory.skipped] };
+  const paths = [...new Set(listed)].filter((path) => existsSync(`${root}/${path}`)).sort();
+  const compiled = compiledAmong(paths);
+  for (const file of paths) {
+    if (compiled.has(file)) skipped.push({ file, reason: "it is generated" });
+    if (OTHER_CODE.test(file)) skipped.push({ file, reason: "its language is not supported" });
+  }
+  const sources = paths.filter((path) => languageOf(path) && !compiled.has(path));
+  return { paths, sources: [...skipped, ...(await digestsOf(reach, root, sources))] };
 }
 
-export async function readInventory(reach: Reach, cache: FactsCache, paths: string[]): Promise<Inventory> {
+/** A file that has changed since it was listed is taken as it is now, and the listing is corrected. */
+export async function readInventory(reach: Reach, cache: FactsCache, { paths, sources }: Listing): Promise<Inventory> {
   const bytesAt = (path: string): Promise<Buffer | Skipped> => readBytes(reach, join(reach.cwd, path), MAX_MEGABYTES);
   const read = (path: string): Promise<string | undefined> =>
     bytesAt(path).then((bytes) => ("reason" in bytes ? undefined : textOf(bytes)));
   const inventory: Inventory = { paths, files: new Map(), skipped: [], read };
-  const compiled = compiledAmong(paths);
-  for (const path of paths) {
-    if (compiled.has(path)) inventory.skipped.push({ file: path, reason: "it is generated" });
-    if (OTHER_CODE.test(path)) inventory.skipped.push({ file: path, reason: "its language is not supported" });
-    if (!languageOf(path) || compiled.has(path)) continue;
-    const bytes = await bytesAt(path);
-    if ("reason" in bytes) inventory.skipped.push(bytes);
-    else await addFile(inventory, cache, path, blobId(bytes), () => textOf(bytes));
+  for (let [index, source] of sources.entries()) {
+    let text = "";
+    if ("path" in source && !cache.has(languageOf(source.path) as Language, source.digest)) {
+      const bytes = await bytesAt(source.path);
+      source = "reason" in bytes ? bytes : { path: source.path, digest: blobId(bytes) };
+      sources[index] = source;
+      if (!("reason" in bytes)) text = textOf(bytes);
+    }
+    if ("reason" in source) inventory.skipped.push(source);
+    else await addFile(inventory, cache, source.path, source.digest, text);
   }
+  inventory.skipped.sort((a, b) => (a.file < b.file ? -1 : 1));
   return inventory;
 }
 
@@ -135,46 +147,8 @@ export async function commitInventory(
           file: entry.path,
           reason: isLate ? "time ran out" : `it is missing, or over ${MAX_MEGABYTES} MB`,
         });
-      } else await addFile(inventory, cache, entry.path, entry.id, () => withLineFeeds(text ?? ""));
+      } else await addFile(inventory, cache, entry.path, entry.id, withLineFeeds(text ?? ""));
     }
   }
   return inventory;
-}
-
-export interface Refresh {
-  workspace: string;
-  head: string | null;
-  /** The SHA-256 of a line of `BLOB-ID PATH` for each source file, in order of path. */
-  tree: string;
-  files: number;
-  /** How many contents were new, and had to be parsed. */
-  parsed: number;
-  receipt: string;
-}
-
-/** Signs which tree the inventory describes. While that stays the same, so does the receipt. */
-export async function recordRefresh(
-  ledger: Ledger,
-  workspace: string,
-  { files }: Inventory,
-  parsed: number,
-): Promise<Refresh> {
-  const stream = `inventory:${sha256(workspace).slice(0, 16)}`;
-  const tree = sha256([...files.values()].map(({ digest, path }) => `${digest} ${path}\n`).join(""));
-  const refresh = { workspace, head: (await commitOf(workspace, "HEAD")) ?? null, tree, files: files.size, parsed };
-  const [last, issued] = ledger.latest({ streams: [stream] }, 2);
-  if (
-    last?.type === "inventory.refreshed" &&
-    issued?.type === "receipt.issued" &&
-    last.payload.tree === tree &&
-    last.payload.head === refresh.head
-  ) {
-    return { ...refresh, receipt: join(ledger.folder, "receipts", `${issued.payload.id}.json`) };
-  }
-  const { hash } = ledger.append(stream, "inventory.refreshed", refresh);
-  const { receipt } = issueReceipt(ledger, `inventory-${hash.slice(0, 16)}`, [stream], {
-    verdict: "advisory",
-    ...refresh,
-  });
-  return { ...refresh, receipt };
 }

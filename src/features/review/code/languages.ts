@@ -192,12 +192,15 @@ export function compiledAmong(paths: string[]): Set<string> {
 }
 
 const PLATFORM =
-  /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])/;
+  /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])/;
 
-/** Files that do one job and are kept apart on purpose: for one platform, or under one name in two folders or formats. */
+/** Code for one version of an API, or that runs in a page or a worker, stands alone. */
+const REALM = /(?<=^|\/)(?:v\d+\w*|client|public|static)(?=\/)|[.-]worker(?=\.)/;
+
+/** Files that do one job and are kept apart on purpose: for one platform or realm, or under one name in two folders or formats. */
 export function areTwins(path: string, other: string): boolean {
   const [name, otherName] = [path, other].map((each) => each.replace(/^.*\/|\.\w+$/g, ""));
   if (path === other) return false;
   if (name === otherName && !/^(?:index|mod|__init__|utils?|helpers?)$/.test(name as string)) return true;
-  return PLATFORM.test(path) || PLATFORM.test(other);
+  return PLATFORM.test(path) || PLATFORM.test(other) || REALM.exec(path)?.[0] !== REALM.exec(other)?.[0];
 }

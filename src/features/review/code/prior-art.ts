@@ -1,5 +1,5 @@
 import { listOf } from "../../../base/text/index.ts";
-import { isCopy } from "./clones.ts";
+import { isCopy, isVariant } from "./clones.ts";
 import type { Dependency } from "./dependencies.ts";
 import type { Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
@@ -19,6 +19,8 @@ export interface Wanted {
   /** Its signature, and its code if `hasBody`. */
   unit?: Unit;
   hasBody: boolean;
+  /** Its code could not be parsed, so only its name is known. */
+  isUnread: boolean;
   /** Functions that it will call, and modules that it will import. */
   uses: string[];
 }
@@ -136,7 +138,10 @@ export function findPriorArt(wanted: Wanted, shelves: Shelf[]): Match[] {
   });
   // A name that many files export, such as each plugin's `loadModule`, is a convention to follow.
   const exporters = new Set(matches.flatMap(({ isStrong, file, dependency }) => (isStrong && !dependency ? file : [])));
-  if (!wanted.hasBody && exporters.size > 1) for (const match of matches) match.isStrong = false;
+  // A file that imports the name knows of it, and is wrapping it.
+  const home = shelves[0]?.files.find(({ path }) => path === wanted.file);
+  const isKnown = home?.imports.some(({ names }) => names.includes(wanted.name));
+  if (!wanted.hasBody && (exporters.size > 1 || isKnown)) for (const match of matches) match.isStrong = false;
   const best = new Map<string, Match>();
   for (const match of matches.sort((a, b) => Number(b.isStrong) - Number(a.isStrong) || b.score - a.score)) {
     // A package declares a function once for each of its builds and overloads.
@@ -154,7 +159,9 @@ export function findCopy(
   isOld: (unit: Unit) => boolean,
 ): Match | undefined {
   for (const file of files.filter((each) => each.family === family)) {
-    const other = file.units.find((each) => isCopy(unit, each) && isOld(each));
+    const other = file.units.find(
+      (each) => isCopy(unit, each) && isOld(each) && !isVariant([path, unit], [file, each]),
+    );
     const found = other && !areTwins(path, file.path) && byBody(unit, other);
     if (found) return { name: other.name, file: file.path, line: other.line, ...found, isStrong: true };
   }

@@ -3,8 +3,9 @@ import { listFiles, type Reach } from "../files.ts";
 import type { Skipped } from "../finding.ts";
 import { FactsCache } from "./cache.ts";
 import { type Declared, describeDependency } from "./dependencies.ts";
+import { digestsOf } from "./digests.ts";
 import { readInventory } from "./inventory.ts";
-import { isTest, languageOf } from "./languages.ts";
+import { compiledAmong, isTest, languageOf } from "./languages.ts";
 import type { Shelf } from "./prior-art.ts";
 
 const MAX_FILES_EACH = 40;
@@ -42,7 +43,14 @@ export async function dependencyShelves(
       .sort((a, b) => rank(a) - rank(b))
       .slice(0, MAX_FILES_EACH)
       .map((path) => relative(reach.cwd, join(folder, path)));
-    shelves.set(folder, { dependency, files: [...(await readInventory(reach, cache, paths)).files.values()] });
+    const compiled = compiledAmong(paths);
+    const sources = await digestsOf(
+      reach,
+      folder,
+      paths.filter((path) => !compiled.has(path)),
+    );
+    const { files } = await readInventory(reach, cache, { paths, sources });
+    shelves.set(folder, { dependency, files: [...files.values()] });
   }
   cache.save();
   return [...shelves.values()];

@@ -1,4 +1,4 @@
-import { isCopy, isSubstantial } from "./clones.ts";
+import { isCopy, isSubstantial, isVariant } from "./clones.ts";
 import { isOwnCode } from "./costs.ts";
 import type { Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
@@ -12,16 +12,17 @@ function canImport(from: string, path: string): boolean {
   return isOwnCode(path) && !areTwins(from, path) && islandOf(from) === islandOf(path);
 }
 
-function isSameCode(planned: Unit, unit: Unit, file: SourceFile, isSameFile: boolean): boolean {
+function isSameCode(from: string, planned: Unit, unit: Unit, file: SourceFile): boolean {
   // Short twins in one file, such as a reader for each byte order, are a deliberate pair.
-  if (!isCopy(planned, unit) || (isSameFile && !isSubstantial(unit))) return false;
-  const isStrictlyTyped = file.family === "go" || file.family === "rust";
-  return !isStrictlyTyped || String(planned.parameters) === String(unit.parameters);
+  if (!isCopy(planned, unit) || (from === file.path && !isSubstantial(unit))) return false;
+  return !isVariant([from, planned], [file, unit]);
 }
 
 function isSameExport({ name, unit: planned }: Wanted, found: Unit | { name: string }): boolean {
   const unit = "print" in found ? found : undefined;
-  const bare = (text: string): string => text.replace(/(?<=.)_/g, "").toLowerCase();
+  const bare = (text: string): string => text.replace(/(?<=.)_(?=.)/g, "").toLowerCase();
+  // A method is read with its object's name, and a type is no function.
+  if (planned?.isMember || (!unit && /^\p{Lu}/u.test(found.name) && /^\p{Ll}/u.test(name))) return false;
   if (bare(name) !== bare(found.name) || wordsOf(name).length < 2 || unit?.isExported === false) return false;
   // `total()` may only be a way to write the name.
   return !planned?.parameters.length || planned.parameters.length === unit?.parameters.length;
@@ -29,9 +30,8 @@ function isSameExport({ name, unit: planned }: Wanted, found: Unit | { name: str
 
 /** Whether a match could be used in place of what is planned. `isOwn` is false for a dependency. */
 export function canStandIn(wanted: Wanted, found: Unit | { name: string }, file: SourceFile, isOwn: boolean): boolean {
-  if (isOwn && !canImport(wanted.file ?? "", file.path)) return false;
-  if (wanted.unit && wanted.hasBody)
-    return "print" in found && isSameCode(wanted.unit, found, file, file.path === wanted.file);
+  if (wanted.isUnread || (isOwn && !canImport(wanted.file ?? "", file.path))) return false;
+  if (wanted.unit && wanted.hasBody) return "print" in found && isSameCode(wanted.file ?? "", wanted.unit, found, file);
   // In Python, Go and Rust a name is read with its module's, so two modules often use one for different things.
   return (!isOwn || file.family === "js") && isSameExport(wanted, found);
 }

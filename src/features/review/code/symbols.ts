@@ -20,10 +20,7 @@ const KEYWORDS: [RegExp, string][] = [
 const EMPTY_BODY_TOKENS = 1;
 
 /** Parses a planned symbol's code. Its language is that of its file, of its first keyword, or of the repository. */
-export async function wantedOf(
-  { name, signature, body, file, uses }: Planned,
-  usual: Language[],
-): Promise<Wanted & { isUnread: boolean }> {
+export async function wantedOf({ name, signature, body, file, uses }: Planned, usual: Language[]): Promise<Wanted> {
   const code = textOf(Buffer.from(body ?? signature ?? ""));
   const keyword = KEYWORDS.find(([start]) => start.test((signature ?? code).trim()))?.[1];
   const stated = languageOf(file ?? "") ?? LANGUAGES[keyword ?? ""];

@@ -9,8 +9,10 @@ import { hashText, Tokens } from "./prints.ts";
 const MIN_STRETCH_TOKENS = 70;
 const MAX_CALLS = 12;
 const LAYOUT = new Set([";", ",", "\n", "{", "}"]);
-const NAMING = /^(?:variable_declarator|pair|assignment(?:_expression)?|(?:public_)?field_definition|let_declaration)$/;
+const NAMING =
+  /^(?:variable_declarator|pair|assignment(?:_expression)?|(?:public_)?field_definition|(?:let|short_var)_declaration)$/;
 const NAME_FIELDS = ["name", "key", "left", "property", "pattern"];
+const HOLDER = /^(?:class_definition|class_body|impl_item|trait_item)$/;
 const BINDING = /pattern|parameter|expression_list|arrow_function|catch_clause/;
 const TERM_FIELDS = new Set(["function", "constructor", "macro", "attribute"]);
 const TERM_TYPES = /^(?:property|private_property|field|type|package)_identifier$/;
@@ -115,7 +117,8 @@ class Walk {
   }
 
   #function(node: Syntax, nesting: number): void {
-    const parent = this.#path.at(-1) as Syntax;
+    // Go puts each side of `name := func` in a list.
+    const parent = this.#path.findLast(({ type }) => type !== "expression_list") as Syntax;
     const owner = childAt(node, "name") ? node : NAMING.test(parent.type) ? parent : undefined;
     const name = this.#source(owner && childAt(owner, ...NAME_FIELDS))
       .replace(/^.*\.|["']/gs, "")
@@ -154,12 +157,18 @@ class Walk {
         const count = each.children.filter(({ field }) => field === "name").length || 1;
         return Array<string>(count).fill(typeText(childAt(each, "type")));
       });
+    const isExported = this.#isExported(name, owner);
+    const isMember =
+      this.#isInside(owner) ||
+      /^\(\s*(?:&|mut |self\b|cls\b|this\b)/.test(this.#source(list).slice(0, 200)) ||
+      (!isExported && /^(?:pair|assignment)/.test(owner.type));
     const unit: Unit = {
       name: name || "(anonymous)",
       line,
       endLine,
       lines: endLine - line + 1,
-      isExported: this.#isExported(name, owner),
+      isExported,
+      isMember: isMember || undefined,
       isTest: node.start > this.#testsFrom,
       isSignature: node.type === "function_signature" || undefined,
       isExcused: this.#excused.has(line) || this.#excused.has(line - 1) || undefined,
@@ -167,6 +176,7 @@ class Walk {
       returns: typeText(childAt(node, "return_type", "result")),
       cognitive: 0,
       cyclomatic: 1,
+      tangle: 0,
       calls: [],
       print: { tokens: 0, shape: 0, runs: "", terms: "", outer: 0 },
     };
@@ -174,9 +184,14 @@ class Walk {
     return unit;
   }
 
+  #isInside(node: Syntax): boolean {
+    return (
+      this.#unit !== undefined || node.type.startsWith("method_") || this.#path.some(({ type }) => HOLDER.test(type))
+    );
+  }
+
   #isExported(name: string, node: Syntax): boolean {
-    if (this.#unit || !name || node.type.startsWith("method_")) return false;
-    if (this.#path.some(({ type }) => /^(?:class_definition|class_body|impl_item)$/.test(type))) return false;
+    if (!name || this.#isInside(node)) return false;
     const start = this.#text.slice(node.start, node.start + 20);
     return this.#path.slice(-3).some(({ role }) => role === "export") || this.#language.isPublic(name, start);
   }

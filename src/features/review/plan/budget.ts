@@ -1,6 +1,7 @@
 import { listOf } from "../../../base/text/index.ts";
-import { isManifest, wordsOf } from "../code/index.ts";
+import { wordsOf } from "../code/index.ts";
 import type { Plan } from "./input.ts";
+import { isCode, isUpkeep, needsTest } from "./testable.ts";
 
 /** The search for the fewest files stops here, with the best set so far. */
 const MAX_STEPS = 5000;
@@ -110,9 +111,9 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   const isNamed = (items: Item[]): boolean => items.some(({ isInferred }) => !isInferred);
   const isCertain = { file: isNamed([...files, ...symbols]), test: isNamed(tests) };
   const isUnneeded = ({ kind, name }: Item): boolean =>
-    kind === "test" ? isCertain.test : isCertain.file && !isManifest(name) && !/\.md$/i.test(name);
+    kind === "test" ? isCertain.test : isCertain.file && isCode(name);
   const unlinked = loose.filter((each) => !isUnneeded(each)).map(({ name }) => name);
-  gaps.push(...requirementGaps(rows, [...files, ...symbols], tests, isCertain));
+  gaps.push(...requirementGaps(plan.goal, rows, [...files, ...symbols], tests, isCertain));
   for (const { kind, name } of loose.filter(isUnneeded)) {
     const message = `The ${kind} ${name} serves no requirement. Name the one that it serves, or drop it.`;
     gaps.push({ rule: `${kind}-unneeded`, about: name, message });
@@ -144,29 +145,30 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   return { budget: { requirements: rows, fewestFiles: [...fewest].sort(), additions, unlinked }, gaps };
 }
 
-function requirementGaps(rows: Row[], code: Item[], tests: Item[], isCertain: Record<"file" | "test", boolean>): Gap[] {
-  const [first] = rows;
-  if (!first) return [];
+function requirementGaps(
+  goal: string,
+  rows: Row[],
+  code: Item[],
+  tests: Item[],
+  isCertain: Record<"file" | "test", boolean>,
+): Gap[] {
+  const gap = (rule: string, { text }: Row, message: string): Gap[] => [{ rule, about: text, message }];
+  const first = needsTest({ text: goal, files: [] }) ? rows.find(needsTest) : undefined;
   if (code.length + tests.length === 0)
-    return [
-      {
-        rule: "requirement-unmet",
-        about: first.text,
-        message: "The plan names no file and no test for its requirements.",
-      },
-    ];
-  const gaps = rows.flatMap(({ id, text, tests: own }): Gap[] => {
-    const gap = (rule: string, lack: string): Gap[] => [{ rule, about: text, message: `${id} has ${lack}: ${text}` }];
-    if (own.length > 0) return [];
-    const hasCode = code.some(({ serves }) => serves.includes(id));
-    if (!hasCode && (isCertain.file || code.length === 0) && (isCertain.test || isCertain.file))
-      return gap("requirement-unmet", "no file and no test behind it");
-    return isCertain.test ? gap("requirement-untested", "no test") : [];
+    return first ? gap("requirement-unmet", first, "The plan names no file and no test for its requirements.") : [];
+  const gaps = rows.flatMap((row): Gap[] => {
+    if (row.tests.length > 0 || isUpkeep(row.text)) return [];
+    const hasCode = code.some(({ serves }) => serves.includes(row.id));
+    if (!hasCode && (isCertain.file || (code.length === 0 && isCertain.test)))
+      return gap("requirement-unmet", row, `${row.id} has no file and no test behind it: ${row.text}`);
+    return isCertain.test && needsTest(row)
+      ? gap("requirement-untested", row, `${row.id} has no test: ${row.text}`)
+      : [];
   });
-  if (tests.length > 0) return gaps;
+  if (tests.length > 0 || !first) return gaps;
   return [
     ...gaps,
-    { rule: "requirement-untested", about: first.text, message: "The plan names no test for its requirements." },
+    ...gap("requirement-untested", first, `The plan names no test, not even for ${first.id}: ${first.text}`),
   ];
 }
 

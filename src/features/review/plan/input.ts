@@ -179,7 +179,10 @@ export function planOfCard({
   scope: string[];
   checks: string[];
 }): unknown {
+  const listed = [...body.matchAll(/^\W*files\W*:(.+)/gim)].flatMap(([, list = ""]) => list.match(/[^\s`,*]+/g) ?? []);
   const items = body
+    .replace(/^\W*(?:files|tags|id|blocked by)\W*:.*/gim, "")
+    .replace(/\*\*[\w ]{1,20}(?:\*\*:|:\*\*) /g, "")
     .split(/\n(?=\s*(?:[-*+]|\d+[.)]) )|\n\n|(?<=[.!?])\s+(?=[A-Z`])/)
     .map((part) => part.replace(BULLET, "").replace(/\s+/g, " ").trim());
   const sentences = items.filter((item) => item && !item.endsWith(":"));
@@ -195,7 +198,7 @@ export function planOfCard({
   return {
     goal: title,
     requirements,
-    files: scope.map((path) => ({ path, requirements: ids })),
+    files: [...scope, ...listed].map((path) => ({ path, requirements: ids })),
     tests: checks.map((name) => ({ name, requirements: ids })),
     symbols: [...named].map(([, symbol]) => symbol),
   };

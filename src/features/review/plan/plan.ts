@@ -24,11 +24,8 @@ export interface PlanReview extends code.CodeReview {
 
 export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Reach): Promise<PlanReview> {
   const { plan, place } = await load(request, from);
-  const { reach, inventory, refresh, change } = await code.survey(
-    ledger,
-    { ...from, cwd: workspaceOf(from.cwd) },
-    request,
-  );
+  const reach = { ...from, cwd: workspaceOf(from.cwd) };
+  const { inventory, refresh, change } = await code.survey(ledger, reach, request);
   const notes = change && (await code.noteChange(reach, change));
   const declared = await code.declaredIn(inventory, inventory.paths.filter(code.isManifest));
   const files = [...inventory.files.values()];
@@ -73,6 +70,7 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
   const remarks = [
     ...priorArt.flatMap(({ symbol, matches }) =>
       matches
+        .slice(0, 1)
         .filter(({ isStrong }) => isStrong)
         .map((match) => ({ rule: "prior-art", about: symbol, message: code.describePriorArt(symbol, match) })),
     ),
