@@ -131,6 +131,8 @@ test("says nothing of short methods, mirror pairs, other types, other realms or 
     "typed.ts": long("spans", "Span[]"),
     "v1/sum.js": long("rows", "").replace(": ", "").replaceAll("cell.", "cell.old."),
     "v2/add.js": long("rows", "").replace(": ", "").replaceAll("cell.", "cell.old."),
+    "theirs.js": `/*\n\nCopied from the tangle package.\n*/\n${TANGLED}`,
+    "lib.rs": `#[cfg(test)]\n#[cfg(unix)]\nmod tests {\nfn f() { ${"if a { ".repeat(11)}${"}".repeat(11)} }\n}\n`,
     "wrap.js": `const wrap = (a) => () => () => () => () => { ${"if (a) f();".repeat(12)} };`,
     "hot.go": `package a\nfunc f() {\ntop:\n${"if a { ".repeat(11)}goto top${" }".repeat(11)}\n}\n`,
   });
@@ -138,6 +140,8 @@ test("says nothing of short methods, mirror pairs, other types, other realms or 
   expect(review.findings).toEqual([]);
   expect(review.costs.clonedLines).toBeGreaterThan(40);
   expect(review.costs.functions.slice(0, 2).map(({ cognitive }) => cognitive)).toEqual([67, 60]);
+  expect(review.skipped).toEqual([{ file: "theirs.js", reason: "it is judged only when you name it" }]);
+  expect(places(await code({ path: "theirs.js" }))).toEqual(["complexity theirs.js:5"]);
 });
 
 test("a closure that Go binds to a name is scored alone", async () => {

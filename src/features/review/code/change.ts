@@ -34,6 +34,7 @@ interface Touched extends Part {
   old: SourceFile | undefined;
 }
 
+const isOwn = ({ path, isBorrowed }: SourceFile): boolean => isOwnCode(path) && !isBorrowed;
 const identity = ({ name, print }: Unit): string => `${name} ${print.shape} ${print.terms}`;
 const earlierOf = ({ old }: Touched, { name }: Unit): Unit | undefined => old?.units.find((unit) => unit.name === name);
 
@@ -42,19 +43,17 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
   const { before, after, paths } = change;
   const changed = paths.flatMap((path) => after.files.get(path) ?? []);
   const kept = keptUnits(before, changed);
-  const parts = changed
-    .filter(({ path }) => isOwnCode(path))
-    .map((file): Touched => {
-      const old = before.files.get(file.path);
-      const units = file.units.filter((unit) => !unit.isTest && !kept.has(unit));
-      return {
-        file,
-        old,
-        units,
-        globals: file.globals.filter(({ name }) => !old?.globals.some((each) => each.name === name)),
-      };
-    });
-  const own = [...after.files.values()].filter(({ path }) => isOwnCode(path));
+  const parts = changed.filter(isOwn).map((file): Touched => {
+    const old = before.files.get(file.path);
+    const units = file.units.filter((unit) => !unit.isTest && !kept.has(unit));
+    return {
+      file,
+      old,
+      units,
+      globals: file.globals.filter(({ name }) => !old?.globals.some((each) => each.name === name)),
+    };
+  });
+  const own = [...after.files.values()].filter(isOwn);
   const copies = copyFindings(parts, own);
   const noted = new Set(copies.map(({ file, line }) => `${file}:${line}`));
   const clones = addedClones(before, parts, own);

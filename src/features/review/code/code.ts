@@ -8,7 +8,7 @@ import { CacheFile, FactsCache } from "./cache.ts";
 import type { Change, Notes } from "./change.ts";
 import { findClones } from "./clones.ts";
 import { cloneFindings, costsOf, isOwnCode, setAsideIn, unitFindings } from "./costs.ts";
-import { commitOf, type Inventory, type Listing, listTree, readInventory } from "./inventory.ts";
+import { commitOf, type Inventory, type Listing, listTree, readInventory, type SourceFile } from "./inventory.ts";
 import { type Refresh, recordRefresh, treeOf } from "./refresh.ts";
 
 export interface DiffRequest {
@@ -104,8 +104,11 @@ async function reviewTree(ledger: Ledger, reach: Reach, asked: string): Promise<
 function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory"> {
   const isAsked = (path: string): boolean => isUnder(asked, path);
   // A test or an example is judged only where it was asked for by name.
-  const isJudged = (path: string): boolean => isOwnCode(asked && isAsked(path) ? path.slice(asked.length + 1) : path);
-  const own = [...inventory.files.values()].filter(({ path }) => isJudged(path));
+  const isJudged = ({ path, isBorrowed }: SourceFile): boolean =>
+    path === asked || (!isBorrowed && isOwnCode(asked && isAsked(path) ? path.slice(asked.length + 1) : path));
+  const { own = [], aside = [] } = Object.groupBy(inventory.files.values(), (file) =>
+    isJudged(file) ? "own" : "aside",
+  );
   const parts = own
     .filter(({ path }) => isAsked(path))
     .map((file) => ({ file, units: file.units.filter((unit) => !unit.isTest), globals: file.globals }));
@@ -117,8 +120,10 @@ function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory
     ...cloneFindings(clones),
   ];
   const skipped = inventory.skipped.filter(({ file }) => isAsked(file));
-  const unjudged = [...inventory.files.keys()].filter((path) => !isJudged(path) && isAsked(path));
-  for (const file of new Set(unjudged.flatMap((path) => setAsideIn(path) ?? []))) {
+  const unjudged = aside.filter(({ path }) => isAsked(path));
+  for (const file of new Set(
+    unjudged.flatMap(({ path, isBorrowed }) => setAsideIn(path) ?? (isBorrowed ? path : [])),
+  )) {
     skipped.push({ file, reason: "it is judged only when you name it" });
   }
   if (inventory.paths.includes(asked) && !inventory.files.has(asked) && skipped.length === 0)

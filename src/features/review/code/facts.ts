@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 13;
+export const FACTS_VERSION = 14;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -54,6 +54,8 @@ export interface Global {
 export interface Facts {
   lines: number;
   isPartial: boolean;
+  /** Its opening comment says that it is a copy, so it is kept as its original is. */
+  isBorrowed?: true;
   units: Unit[];
   /** Exported types, classes and values. */
   exports: { name: string; line: number }[];

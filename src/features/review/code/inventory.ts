@@ -7,11 +7,9 @@ import type { Skipped } from "../finding.ts";
 import type { FactsCache } from "./cache.ts";
 import { blobId, digestsOf, type Listed, MAX_MEGABYTES } from "./digests.ts";
 import type { Facts } from "./facts.ts";
-import { compiledAmong, type Language, languageOf } from "./languages.ts";
+import { compiledAmong, type Language, languageOf, OTHER_CODE } from "./languages.ts";
 
 const BLOBS_AT_ONCE = 200;
-const OTHER_CODE =
-  /\.(?:c|h|cc|cpp|hpp|cs|java|kt|scala|swift|m|rb|php|pl|lua|sh|bash|ex|exs|erl|hs|ml|dart|zig|vue|svelte|r|jl|clj)$/i;
 
 export interface SourceFile extends Facts {
   path: string;

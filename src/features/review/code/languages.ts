@@ -177,6 +177,10 @@ export function languageOf(path: string): Language | undefined {
   return Object.hasOwn(LANGUAGES, extension) ? LANGUAGES[extension] : undefined;
 }
 
+/** Source in a language that is not parsed. */
+export const OTHER_CODE =
+  /\.(?:c|h|cc|cpp|hpp|cs|java|kt|scala|swift|m|rb|php|pl|lua|sh|bash|ex|exs|erl|hs|ml|dart|zig|vue|svelte|r|jl|clj)$/i;
+
 export function isTest(path: string): boolean {
   return /(?:^|\/)(?:tests?|__tests__|spec|testdata|fixtures|benches|mocks|__mocks__)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)(?:(?:test|mock)_[^/]*|tests?|testing|conftest)\.\w+$/.test(
     path,
@@ -195,7 +199,7 @@ const PLATFORM =
   /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])/;
 
 /** Code for one version of an API, or that runs in a page or a worker, stands alone. */
-const REALM = /(?<=^|\/)(?:v\d+\w*|client|public|static)(?=\/)|[.-]worker(?=\.)/;
+const REALM = /(?<=^|\/)(?:v\d+\w*|client|public|static)(?=\/)|(?<=^|[/.-])(?:worker|client|server)(?=\.[jt]s)/;
 
 /** Files that do one job and are kept apart on purpose: for one platform or realm, or under one name in two folders or formats. */
 export function areTwins(path: string, other: string): boolean {

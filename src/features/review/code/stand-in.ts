@@ -25,12 +25,12 @@ function isSameExport({ name, unit: planned }: Wanted, found: Unit | { name: str
   if (planned?.isMember || (!unit && /^\p{Lu}/u.test(found.name) && /^\p{Ll}/u.test(name))) return false;
   if (bare(name) !== bare(found.name) || wordsOf(name).length < 2 || unit?.isExported === false) return false;
   // `total()` may only be a way to write the name.
-  return !planned?.parameters.length || planned.parameters.length === unit?.parameters.length;
+  return !(planned?.parameters.length || planned?.returns) || planned.parameters.length === unit?.parameters.length;
 }
 
 /** Whether a match could be used in place of what is planned. `isOwn` is false for a dependency. */
 export function canStandIn(wanted: Wanted, found: Unit | { name: string }, file: SourceFile, isOwn: boolean): boolean {
-  if (wanted.isUnread || (isOwn && !canImport(wanted.file ?? "", file.path))) return false;
+  if (wanted.isUnread || (isOwn && (file.isBorrowed || !canImport(wanted.file ?? "", file.path)))) return false;
   if (wanted.unit && wanted.hasBody) return "print" in found && isSameCode(wanted.file ?? "", wanted.unit, found, file);
   // In Python, Go and Rust a name is read with its module's, so two modules often use one for different things.
   return (!isOwn || file.family === "js") && isSameExport(wanted, found);

@@ -19,6 +19,9 @@ const TERM_TYPES = /^(?:property|private_property|field|type|package)_identifier
 
 const EXCUSE =
   /(?:noqa|pylint: ?disable|eslint-disable|biome-ignore|nolint|allow\(clippy).{0,100}?(?:C901|too-many-branches|[cC]omplexity|gocyclo|gocognit)|NOSONAR/g;
+const BORROWED =
+  /^[\s/*#"]{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:(?:copied|ported|vendored|forked|taken|adapted) from|an? port of|duplicates? )/im;
+const RUST_TESTS = /^#\[cfg\((?:all\()?test\b.*\n(?:#\[.*\n){0,3}(?:pub\S* )?mod \w+ \{/m;
 
 const childAt = (node: Syntax, ...fields: string[]): Syntax | undefined =>
   node.children.find(({ field }) => field !== undefined && fields.includes(field));
@@ -48,10 +51,11 @@ class Walk {
     this.#language = language;
     this.#text = text;
     this.#locate = locator(text);
-    this.#testsFrom = text.match(/^#\[cfg\(test\)\]\s*mod \w+ \{/m)?.index ?? Infinity;
+    this.#testsFrom = text.match(RUST_TESTS)?.index ?? Infinity;
     this.#excused = new Set(Array.from(text.matchAll(EXCUSE), ({ index }) => this.#locate(index).line));
     const lines = this.#locate(text.trimEnd().length).line;
     this.#facts = { lines, isPartial, units: [], exports: [], imports: [], globals: [], stretches: [] };
+    if (BORROWED.test(text.slice(0, 400))) this.#facts.isBorrowed = true;
   }
 
   through(root: Syntax): Facts {
@@ -158,10 +162,11 @@ class Walk {
         return Array<string>(count).fill(typeText(childAt(each, "type")));
       });
     const isExported = this.#isExported(name, owner);
+    const holder = this.#path.at(-1) as Syntax;
     const isMember =
       this.#isInside(owner) ||
       /^\(\s*(?:&|mut |self\b|cls\b|this\b)/.test(this.#source(list).slice(0, 200)) ||
-      (!isExported && /^(?:pair|assignment)/.test(owner.type));
+      (/^(?:pair|assignment)/.test(holder.type) && !this.#isExported(name, holder));
     const unit: Unit = {
       name: name || "(anonymous)",
       line,

@@ -113,8 +113,12 @@ async function withChange(plan: Plan, { after, paths }: code.Change): Promise<Pl
     planned.has(each) ? [] : (after.files.get(each) ?? []),
   )) {
     const purpose = [...units, ...exports].map(({ name }) => name).join(" ");
+    const own = units.filter(({ isTest }) => isTest).map(({ name }) => name);
     if (code.isTest(path)) tests.push({ path, purpose: await after.read(path), requirements: [] });
     else files.push({ path, purpose, imports: [], requirements: [] });
+    // Rust keeps a file's tests inside it.
+    if (own.length > 0 && !code.isTest(path))
+      tests.push({ path, name: "its tests", purpose: own.join(" "), requirements: [] });
   }
   return { ...plan, files, tests };
 }
