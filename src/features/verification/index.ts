@@ -1,4 +1,5 @@
 export { type Plan, planVerification, type Wishes } from "./plan.ts";
+export { copyVenv, type Python, pythonOf, pythonVariables } from "./python.ts";
 export { REPORTER } from "./results.ts";
 export { outsideScope } from "./scope.ts";
 export { openSetupCache } from "./setup-cache.ts";

@@ -1,6 +1,7 @@
 import { PROJECT_CONFIG, parseProjectConfig } from "../../base/config/index.ts";
 import type { Tree } from "../../base/git/index.ts";
 import { parseManifest } from "./manifests.ts";
+import { PYTHON_MANIFESTS, usesPytest } from "./python.ts";
 
 /** How work is verified. It is fixed from the base before any work starts, so the work cannot change it. */
 export interface Plan {
@@ -26,9 +27,9 @@ interface Implied {
 
 /** The commands given, else those in the project's config, else those that its lockfiles and scripts imply. */
 export async function planVerification(base: Tree, wishes: Wishes): Promise<Plan> {
-  const texts = await base.read([PROJECT_CONFIG, "package.json", "uv.lock"]);
+  const texts = await base.read([PROJECT_CONFIG, "package.json", "uv.lock", ...PYTHON_MANIFESTS]);
   const config = parseProjectConfig(PROJECT_CONFIG, texts.get(PROJECT_CONFIG));
-  const implied = [impliedByNode(base, texts.get("package.json")), ...impliedByOthers(base, texts.get("uv.lock"))];
+  const implied = [impliedByNode(base, texts.get("package.json")), ...impliedByOthers(base, texts)];
   const choose = (kind: "setup" | "check", given: string[] | undefined): [string[], string] => {
     if (given) return [given.filter((command) => command.trim()), `--${kind}`];
     if (config[kind]) return [config[kind], PROJECT_CONFIG];
@@ -64,14 +65,21 @@ function impliedByNode({ paths }: Tree, text: string | undefined): Implied {
   return { file, setup, check: hasTests ? `${name} test` : undefined };
 }
 
-function impliedByOthers({ paths }: Tree, uvLock = ""): Implied[] {
+function impliedByOthers(tree: Tree, texts: Map<string, string>): Implied[] {
+  const { paths } = tree;
+  const manifests = paths.has("uv.lock") ? [] : PYTHON_MANIFESTS.filter((name) => paths.has(name));
+  const hasPytest = usesPytest(
+    tree,
+    manifests.map((name) => texts.get(name) ?? ""),
+  );
   const locked = paths.has("Cargo.lock") ? " --locked" : "";
   return [
     {
       file: "uv.lock",
       setup: "uv sync --frozen",
-      check: /^name = "pytest"/m.test(uvLock) ? "uv run --frozen pytest" : undefined,
+      check: /^name = "pytest"/m.test(texts.get("uv.lock") ?? "") ? "uv run --frozen pytest" : undefined,
     },
+    { file: manifests[0] ?? "", check: hasPytest ? "pytest" : undefined },
     { file: "Cargo.toml", setup: `cargo fetch${locked}`, check: `cargo test${locked} --no-fail-fast` },
     { file: "go.mod", setup: "go mod download", check: "go test ./..." },
   ].filter(({ file }) => paths.has(file));

@@ -38,9 +38,9 @@ export function openSetupCache(options: SetupCacheOptions): Checkout["setupCache
       const downloads = [fallback, saved && join(saved, "downloads")].find(
         (folder) => folder && existsSync(folder) && readdirSync(folder).length > 0,
       );
-      if (downloads) await copy(downloads, places.cache);
+      if (downloads) await copyTree(downloads, places.cache);
       if (!saved || !existsSync(join(saved, "installed"))) return false;
-      await copy(join(saved, "installed"), places.workspace);
+      await copyTree(join(saved, "installed"), places.workspace);
       return true;
     },
 
@@ -50,11 +50,11 @@ export function openSetupCache(options: SetupCacheOptions): Checkout["setupCache
       mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
       const draft = mkdtempSync(`${entry}.`);
       try {
-        if (existsSync(places.cache)) await copy(places.cache, join(draft, "downloads"));
+        if (existsSync(places.cache)) await copyTree(places.cache, join(draft, "downloads"));
         for (const folder of folders) {
           const from = join(places.workspace, folder);
           // An install script may have left a link to something of the person's.
-          if (existsSync(from) && realPath(from) === from) await copy(from, join(draft, "installed", folder));
+          if (existsSync(from) && realPath(from) === from) await copyTree(from, join(draft, "installed", folder));
         }
         renameSync(draft, entry);
       } catch {
@@ -74,11 +74,11 @@ async function entryFor({ store, commit, setup }: SetupCacheOptions): Promise<st
   return join(workFolder(), "setup", key.slice(0, 32));
 }
 
-async function copy(from: string, to: string): Promise<void> {
+export async function copyTree(from: string, to: string): Promise<void> {
   mkdirSync(dirname(to), { recursive: true });
   const argv = [findProgram("cp") ?? "/bin/cp", "-a", "--reflink=auto", "-T", from, to];
   const { exitCode, stderr } = await run({ argv, cwd: "/", env: {} });
-  if (exitCode !== 0) throw new BelayError(`The package cache cannot be copied: ${stderr.trim().split("\n")[0]}`);
+  if (exitCode !== 0) throw new BelayError(`${from} cannot be copied: ${stderr.trim().split("\n")[0]}`);
 }
 
 async function prune(folder: string): Promise<void> {

@@ -24,6 +24,8 @@ export interface Checkout {
   /** A folder beside it that its commands can write. */
   temporary: string;
   run: Run;
+  /** What its set-up and checks need in their environment. */
+  variables: Record<string, string>;
   /** Runs the checks, where those run apart from the rest. */
   check?: Run;
   /** A check that prints nothing for this long is stopped, and fails. */
@@ -127,13 +129,17 @@ async function runCommand(
   return { result, output };
 }
 
-function shell({ folder }: Checkout, command: string): { argv: string[]; cwd: string; env: NodeJS.ProcessEnv } {
+function shell(
+  { folder, variables }: Checkout,
+  command: string,
+): { argv: string[]; cwd: string; env: NodeJS.ProcessEnv } {
   const inherited = Object.entries(withoutRepository(process.env)).filter(([name]) => !RUNNER_VARIABLE.test(name));
-  // With pipefail, `npm test | tee log` fails when the tests do.
   return {
+    // With pipefail, `npm test | tee log` fails when the tests do.
     argv: ["bash", "-o", "pipefail", "-c", command],
     cwd: folder,
-    env: { ...Object.fromEntries(inherited), CI: "true" },
+    // A checkout runs no git hooks, and its config is read-only.
+    env: { ...Object.fromEntries(inherited), ...variables, CI: "true", HUSKY: "0" },
   };
 }
 

@@ -39,6 +39,7 @@ export function envelopeFor(
     limits: policy.limits,
     expires: policy.expires,
     places: bench.placesAt("worker"),
+    variables: bench.variablesAt("worker"),
     constraints,
     grants: keysOf(card.grants, "effect"),
     hosts: hostsOf(order),

@@ -4,7 +4,7 @@ import { openRepository, openTree, type Repository } from "../../base/git/index.
 import type { Envelope, Grantable, Limits, Policy, QueuedCard } from "../../base/ledger/index.ts";
 import { readText, realPath } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
-import { type Plan, planVerification, type Wishes } from "../../features/verification/index.ts";
+import { type Plan, planVerification, pythonOf, type Wishes } from "../../features/verification/index.ts";
 import type { Dialog } from "../placements/index.ts";
 import type { BaseTrials } from "./base-trials.ts";
 import type { Watcher } from "./progress.ts";
@@ -91,6 +91,7 @@ export async function surveyGround(
   const committed = (await tree.read([PROJECT_CONFIG])).get(PROJECT_CONFIG);
   const same =
     committed?.replaceAll("\r", "") === readText(`${repository.root}/${PROJECT_CONFIG}`)?.replaceAll("\r", "");
+  const { venv } = pythonOf(repository.root, tree, plan.setup);
   return {
     repository,
     plan,
@@ -103,6 +104,7 @@ export async function surveyGround(
     },
     placement: "sandbox",
     notes: [
+      ...(venv ? [`Each checkout gets a copy of your ${venv}, which leads to that checkout's code.`] : []),
       ...(same ? [] : [`${PROJECT_CONFIG} has uncommitted changes. Set-up and checks come from the committed one.`]),
       ...(realPath(cwd) === repository.root
         ? []

@@ -9,8 +9,12 @@ import { formatDuration } from "../../base/text/index.ts";
 import {
   type Bench,
   type Checkout,
+  copyVenv,
   openSetupCache,
   type Plan,
+  type Python,
+  pythonOf,
+  pythonVariables,
   REPORTER,
   type Stage,
 } from "../../features/verification/index.ts";
@@ -60,6 +64,7 @@ export class Workbench implements Bench {
   readonly placement: Placement;
   readonly #options: WorkbenchOptions;
   readonly #venue: Venue;
+  readonly #python: Python;
   readonly #stop = new AbortController();
   readonly #cleanUps: (() => unknown)[];
 
@@ -82,6 +87,7 @@ export class Workbench implements Bench {
     this.watcher = { signal: AbortSignal.any([options.signal, this.#stop.signal]), onProgress: options.onProgress };
     this.#options = options;
     this.#venue = venue;
+    this.#python = pythonOf(store.source.root, tree, this.plan.setup);
     const { maxTimeMs } = options.limits;
     const late = new BelayError(`The time limit of ${formatDuration(maxTimeMs)} was reached.`);
     const deadline = this.countDown(maxTimeMs, () => this.abort(late));
@@ -124,6 +130,10 @@ export class Workbench implements Bench {
     return { ...placesIn(this.folder, this.store.source, site), readable: [...this.store.borrowed, REPORTER] };
   }
 
+  variablesAt(site: Site): Record<string, string> {
+    return pythonVariables(this.#python, this.store.source.root, this.placesAt(site).workspace);
+  }
+
   /** Counts only the time in which the work waits for neither the provider nor the person. */
   countDown(ms: number, onEnd: () => void): Countdown {
     return startCountdown(ms, () => this.questions > 0 || this.#options.isWaiting?.() === true, onEnd);
@@ -148,8 +158,10 @@ export class Workbench implements Bench {
     const checkingOut = this.store.checkOut(places.workspace, commit, runner(!this.tree.paths.has(".lfsconfig")));
     // If the placement does not work, it explains that better than git.
     await checkingOut.catch((error) => this.ready.then(() => Promise.reject(error)));
+    await copyVenv(this.#python, this.store.source.root, places.workspace);
     return {
       folder: places.workspace,
+      variables: this.variablesAt(site),
       temporary: places.temporary,
       run: runner(false),
       check: runner(false, this.#venue.check),

@@ -1,12 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import { join } from "node:path";
 import { journeyStream } from "../../base/envelope/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
-import { agentFolder, BelayError, packageRoot, personsEnvironment } from "../../base/system/index.ts";
+import { agentFolder, BelayError, personsEnvironment } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
-import { markOf } from "../placements/index.ts";
+import { belayCommand, markOf } from "../placements/index.ts";
 import type { Authority } from "./approval.ts";
 import { journeyFile } from "./itinerary.ts";
 import { runnerOf, stateOf } from "./record.ts";
@@ -15,7 +14,8 @@ import { runnerOf, stateOf } from "./record.ts";
 export async function detach(ledger: Ledger, id: string, authority: Authority, root: string): Promise<string> {
   const file = journeyFile(ledger, id, "log");
   const log = openSync(file, "a", 0o600);
-  const child = spawn(process.execPath, [join(packageRoot(), "bin/belay.js"), "run", "--handed", id], {
+  const [program, ...args] = belayCommand("run", "--handed", id);
+  const child = spawn(program, args, {
     cwd: root,
     env: { ...personsEnvironment(), PI_CODING_AGENT_DIR: agentFolder() },
     detached: true,

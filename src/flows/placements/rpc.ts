@@ -60,7 +60,7 @@ export interface PiProcess {
   stop(): Promise<void>;
 }
 
-/** Starts Pi in RPC mode, as a child of this process. */
+/** Starts a Pi that speaks RPC, as a child of this process. */
 export function startRpc(
   [program = "", ...args]: string[],
   cwd: string,
@@ -68,7 +68,7 @@ export function startRpc(
   { onRecord, onDialog }: Listener,
 ): PiProcess {
   // In a process group of its own, the terminal's Ctrl-C reaches Belay alone, which then stops Pi in order.
-  const child = spawn(program, ["--mode", "rpc", ...args], { cwd, env, detached: true });
+  const child = spawn(program, args, { cwd, env, detached: true });
   const waiting = new Map<string | undefined, (record: PiRecord) => void>();
   const send = (record: object): void => void child.stdin.write(`${JSON.stringify(record)}\n`);
   let stderr = "";

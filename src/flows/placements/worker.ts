@@ -1,9 +1,9 @@
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { withoutRepository } from "../../base/git/index.ts";
-import { agentFolder, BelayError, explain, personsEnvironment } from "../../base/system/index.ts";
+import { agentFolder, BelayError, explain, personsEnvironment, trustedFolders } from "../../base/system/index.ts";
 import { formatDuration } from "../../base/text/index.ts";
 import type { Countdown } from "./countdown.ts";
-import { belayArguments, findPi } from "./pi-program.ts";
+import { belayCommand, findPi } from "./pi-program.ts";
 import type { Placement } from "./placement.ts";
 import type { Listener, PiMessage, PiProcess, PiRecord } from "./rpc.ts";
 import { MAX_REPEATS, type Stop, stopAfter, watchForLoop } from "./stops.ts";
@@ -63,7 +63,6 @@ export class Worker {
     const { placement, cwd, name, model, thinking, role, onDialog = async () => undefined } = options;
     this.#options = options;
     const args = [
-      ...belayArguments(),
       // The clone's .pi folder is a repository's text, and nobody has trusted it at this path.
       "--no-approve",
       ...(name
@@ -74,12 +73,15 @@ export class Worker {
     ];
     const env = {
       ...withoutRepository(personsEnvironment()),
+      // The person's checkout may have programs on PATH that an agent wrote, and in the clone they would pass for trusted.
+      PATH: [...new Set([...trustedFolders(), dirname(findPi())])].join(delimiter),
       PI_CODING_AGENT_DIR: agentFolder(),
       PWD: cwd,
       PI_DEFAULT_AGENT: role ?? "off",
       ...options.env,
     };
-    const argv = [findPi(), ...args];
+    // As `belay pi` does for a person, this makes certain that Belay is loaded, and keeps secret variables from Pi.
+    const argv = belayCommand("pi", "--mode", "rpc", ...args);
     const view = name ? placement.watch?.(name, options.onProgress) : undefined;
     const onRecord = (record: PiRecord): void => {
       view?.show(record);

@@ -35,6 +35,8 @@ export interface Envelope {
   expires: number;
   /** The worker's clone and folders, and what it may and may not see beside them. */
   places: PlacesOptions;
+  /** For its commands only. They name folders that it can write, so Pi itself must not have them. */
+  variables?: Record<string, string>;
   /** The person's standing constraints, which the worker shows to its model. */
   constraints: string[];
   /** The keys of effects that the person allowed ahead. */
