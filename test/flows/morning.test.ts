@@ -191,3 +191,20 @@ test("work that was squashed into the branch is completed, and what builds on it
   ]);
   expect(["a", "b"].map(night.lane)).toEqual(["Done", "Done"]);
 }, 300_000);
+
+test("an accept that is taken back with git counts no more, and one that is only rebased still does", async () => {
+  const night = await useNight([card("a", "test -f a.txt")], { a: [write("a.txt", "a\n")] });
+  const accepted = async () => (await night.json("report")).cards[0].accepted;
+  const { stdout } = await night.belay(["accept", "--yes"]);
+  night.git(...stdout.match(/To take that back: git (.*)/)[1].split(" "));
+  expect(night.git("rev-parse", "HEAD")).toBe(night.base);
+  expect(await accepted()).toBeNull();
+
+  expect(await night.accept()).toMatchObject([{ card: "a", outcome: "accepted", before: night.base }]);
+  night.git("commit", "--amend", "--message", "In other words");
+  expect(await accepted()).toMatchObject({ target: "main" });
+  expect(await night.belay(["push", "a", "--yes"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("no longer in main"),
+  });
+});

@@ -1,4 +1,4 @@
-import { type GitOptions, git, gitList, tryGit } from "./git.ts";
+import { git, gitList, tryGit } from "./git.ts";
 
 export const SUBMODULE_MODE = "160000";
 const ABSENT_MODE = "000000";
@@ -48,13 +48,12 @@ export async function listChanges(cwd: string, from: string, to: string): Promis
 }
 
 /** The text of blobs, by id. Those that are absent or too large are left out. */
-export async function readBlobs(cwd: string, ids: string[], options?: GitOptions): Promise<Map<string, string>> {
+export async function readBlobs(cwd: string, ids: string[]): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   if (ids.length === 0) return texts;
-  const sizes = await git(cwd, ["cat-file", "--batch-check"], { ...options, input: [...new Set(ids)].join("\n") });
+  const sizes = await git(cwd, ["cat-file", "--batch-check"], { input: [...new Set(ids)].join("\n") });
   const blobs = [...sizes.matchAll(/^(\w+) blob (\d+)$/gm)].filter(([, , size]) => Number(size) <= MAX_TEXT_BYTES);
   const { stdout } = await tryGit(cwd, ["cat-file", "--batch"], {
-    ...options,
     input: blobs.map(([, id]) => id).join("\n"),
   });
   let offset = 0;

@@ -95,6 +95,8 @@ function openReceipt(ledger: Ledger, file: string, digest: string | undefined, k
     return { problem: "is no longer JSON" };
   }
   if (digest && digestOf(receipt) !== digest) return { problem: "was changed after it was issued" };
+  if (receipt.format > 1)
+    return { problem: `was written by a newer Belay (format ${receipt.format}): upgrade pi-belay` };
   const { signature, ...body } = receipt;
   if (!key.verify("receipt", body, signature)) return { problem: "was not signed by the host's key" };
   const lost = receipt.evidence.find((citation) => !ledger.holds(citation));

@@ -16,12 +16,12 @@ interface Locked {
   resolved?: string;
 }
 
-/** The folders that hold all that a set-up makes, if that follows from the lockfile alone. Otherwise none. */
-export async function installedFolders(tree: Tree, setup: string[]): Promise<string[]> {
-  if (!PLAIN_INSTALL.test(setup.join("\n")) || tree.paths.has("npm-shrinkwrap.json")) return [];
+/** The folders that hold all that a command makes, if that follows from the lockfile alone. Otherwise none. */
+export async function installedFolders(tree: Tree, command: string): Promise<string[]> {
+  if (!PLAIN_INSTALL.test(command) || tree.paths.has("npm-shrinkwrap.json")) return [];
   const lock = parseManifest("package.json", (await tree.read(["package-lock.json"])).get("package-lock.json"));
   const packages = Object.entries((lock?.packages ?? {}) as Record<string, Locked>);
-  const ignoresScripts = setup.join().includes("--ignore-scripts");
+  const ignoresScripts = command.includes("--ignore-scripts");
   const readsProject = packages.some(
     ([path, { hasInstallScript, resolved }]) =>
       (hasInstallScript && !ignoresScripts && !SELF_CONTAINED.test(path)) || String(resolved).startsWith("file:"),

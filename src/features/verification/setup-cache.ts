@@ -29,39 +29,53 @@ interface SetupCacheOptions {
  */
 export function openSetupCache(options: SetupCacheOptions): Checkout["setupCache"] {
   const { store, commit, setup, places, fallback, maySave } = options;
-  let entry: string | undefined;
+  let entry = "";
+  const [downloads, installed] = [() => `${entry}-downloads`, () => `${entry}-installed`];
+
+  /** Fills a folder of the cache, which nobody sees until it is whole. */
+  async function keep(target: string, copies: [from: string, to: string][]): Promise<void> {
+    // An install script may have left a link to something of the person's.
+    const present = copies.filter(([from]) => existsSync(from) && realPath(from) === from);
+    if (present.length === 0) return;
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    const draft = mkdtempSync(`${target}.`);
+    try {
+      for (const [from, to] of present) await copyTree(from, join(draft, to));
+      renameSync(draft, target);
+    } catch {
+      // Another attempt saved it first, or there is no room. The set-up itself has succeeded.
+      await removeTree(draft);
+    }
+    await prune(dirname(target));
+  }
+
   return {
     async restore() {
-      entry = setup.length > 0 ? await entryFor(options) : undefined;
-      const saved = entry && existsSync(entry) ? entry : undefined;
-      if (saved) utimesSync(saved, new Date(), new Date());
-      const downloads = [fallback, saved && join(saved, "downloads")].find(
+      if (setup.length > 0) entry = await entryFor(options);
+      const saved = entry ? [downloads(), installed()].filter(existsSync) : [];
+      for (const folder of saved) utimesSync(folder, new Date(), new Date());
+      const isInstalled = saved.includes(installed());
+      const cache = [fallback, entry && downloads()].find(
         (folder) => folder && existsSync(folder) && readdirSync(folder).length > 0,
       );
-      if (downloads) await copyTree(downloads, places.cache);
-      if (!saved || !existsSync(join(saved, "installed"))) return false;
-      await copyTree(join(saved, "installed"), places.workspace);
-      return true;
+      await Promise.all([
+        cache && copyTree(cache, places.cache),
+        isInstalled && copyTree(installed(), places.workspace),
+      ]);
+      return isInstalled ? 1 : 0;
     },
 
-    async save() {
-      if (!maySave || !entry || existsSync(entry)) return;
-      const folders = await installedFolders(await openTree(store.folder, commit), setup);
-      mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
-      const draft = mkdtempSync(`${entry}.`);
-      try {
-        if (existsSync(places.cache)) await copyTree(places.cache, join(draft, "downloads"));
-        for (const folder of folders) {
-          const from = join(places.workspace, folder);
-          // An install script may have left a link to something of the person's.
-          if (existsSync(from) && realPath(from) === from) await copyTree(from, join(draft, "installed", folder));
-        }
-        renameSync(draft, entry);
-      } catch {
-        // Another attempt saved it first, or there is no room. The set-up itself has succeeded.
-        await removeTree(draft);
+    async save(done) {
+      if (!maySave) return;
+      // Later commands may write what depends on the code among the packages.
+      if (done === 1 && !existsSync(installed())) {
+        const folders = await installedFolders(await openTree(store.folder, commit), setup[0] ?? "");
+        await keep(
+          installed(),
+          folders.map((folder) => [join(places.workspace, folder), folder]),
+        );
       }
-      await prune(dirname(entry));
+      if (done === setup.length && !existsSync(downloads())) await keep(downloads(), [[places.cache, "."]]);
     },
   };
 }

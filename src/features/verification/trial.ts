@@ -32,8 +32,8 @@ export interface Checkout {
   silenceMs: number;
   /** Why the sandbox stopped something since this was last called, if it did. */
   blocked(): string | undefined;
-  /** Spares the set-up some or all of its work. `restore` says whether all of it is done. */
-  setupCache: { restore(): Promise<boolean>; save(): Promise<void> };
+  /** Spares the set-up some or all of its work. Both numbers count the commands that are done. */
+  setupCache: { restore(): Promise<number>; save(done: number): Promise<void> };
   /** Told of each set-up command and check. */
   observer: { starting(command: string): void; finished(result: CommandResult): void };
 }
@@ -80,12 +80,12 @@ async function readReports(checkout: Checkout, folder: string): Promise<string> 
 
 /** Returns the command that failed, if one did. */
 export async function runSetup(checkout: Checkout, { setup }: Plan): Promise<CommandResult | undefined> {
-  if (await checkout.setupCache.restore()) return undefined;
-  for (const command of setup) {
+  let done = await checkout.setupCache.restore();
+  for (const command of setup.slice(done)) {
     const { result } = await runCommand(checkout, command);
     if (result.exitCode !== 0) return result;
+    await checkout.setupCache.save(++done);
   }
-  await checkout.setupCache.save();
   return undefined;
 }
 

@@ -8,7 +8,7 @@ import { type Draft, draftJourney } from "./draft.ts";
 import { type Itinerary, loadItinerary } from "./itinerary.ts";
 import { lockBoard } from "./lock.ts";
 import { callOnEnd } from "./on-end.ts";
-import { preflight } from "./preflight.ts";
+import { preflight, preflightFleet } from "./preflight.ts";
 import { type JourneyRecord, readJourney } from "./record.ts";
 import { register, requireFree } from "./register.ts";
 import type { Desk, Dispatcher, JourneyRequest } from "./request.ts";
@@ -46,6 +46,7 @@ export async function startJourney(
   // While someone watches, the attempt at a single card is its own preflight.
   const isChecked = !fleet && (draft.open.length > 1 || isDetached);
   const cleared = isChecked ? await preflight(ledger, draft, authority.policy, bases, desk) : undefined;
+  if (dispatcher && !draft.isResumed) await preflightFleet(ledger, draft, dispatcher, desk);
   const settled = { ...authority, policy: { ...authority.policy, cast: cleared?.cast ?? authority.policy.cast } };
   register(ledger, draft, settled);
   for (const [card, reason] of cleared?.held ?? []) {

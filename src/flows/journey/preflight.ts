@@ -9,6 +9,7 @@ import { Worker } from "../placements/index.ts";
 import { rolesOf } from "./cast.ts";
 import type { Draft } from "./draft.ts";
 import type { Leg } from "./itinerary.ts";
+import type { Dispatcher } from "./request.ts";
 import { refusalOf } from "./schedule.ts";
 
 /** Any further ones are tried by their own attempts, before a model is paid. */
@@ -63,6 +64,14 @@ export async function preflight(
   return { cast: await cast, held };
 }
 
+/** A coordinator has no login and none of the project's tools. Its workers try those. */
+export async function preflightFleet(ledger: Ledger, draft: Draft, fleet: Dispatcher, watcher: Watcher): Promise<void> {
+  const { commonFolder, head } = draft.itinerary.repository;
+  requireRoom([commonFolder, ledger.folder].map((folder) => [folder, SPARE_BYTES]));
+  warnOfUnchecked(draft.open, watcher);
+  await fleet.preflight(draft.id, head, watcher);
+}
+
 async function logIn(bench: Workbench, cast: CastMember[], cards: Leg[]): Promise<CastMember[]> {
   const settled: CastMember[] = [];
   for (const member of cast) {
@@ -97,11 +106,14 @@ async function requireSpace(bench: Workbench, checkout: Checkout, copies: number
   const argv = [findProgram("du") ?? "/usr/bin/du", "-sk", checkout.folder, bench.placesAt("base").cache];
   const sizes = (await run({ argv, cwd: "/", env: {} })).stdout.toString().match(/^\d+/gm) ?? [];
   const bytes = sizes.reduce((sum, size) => sum + Number(size) * 1024, 0);
-  const needs: [string, number][] = [
+  requireRoom([
     [bench.folder, SPARE_BYTES + (copies - 1) * bytes],
     [bench.store.source.commonFolder, SPARE_BYTES],
     [bench.ledger.folder, SPARE_BYTES],
-  ];
+  ]);
+}
+
+function requireRoom(needs: [folder: string, bytes: number][]): void {
   for (const [folder, needed] of needs) {
     const { bavail, bsize } = statfsSync(folder);
     if (bavail * bsize >= needed) continue;
@@ -111,6 +123,12 @@ async function requireSpace(bench: Workbench, checkout: Checkout, copies: number
       "Free some space, or lower --concurrency.",
     );
   }
+}
+
+function warnOfUnchecked(cards: Leg[], { onProgress }: Pick<Watcher, "onProgress">): void {
+  const unchecked = cards.filter(({ plan }) => plan.checks.length === 0).length;
+  const message = `${countOf(unchecked, "card")} cannot be verified, for want of a check.`;
+  if (unchecked > 0) onProgress({ kind: "warning", message });
 }
 
 function judge(
@@ -135,8 +153,7 @@ function judge(
     if (sharing > 1)
       warn(`\`${oneLine(command)}\` already fails, and each of ${sharing} cards is verified only if it mends that.`);
   }
-  const unchecked = cards.filter(({ plan }) => plan.checks.length === 0).length;
-  if (unchecked > 0) warn(`${countOf(unchecked, "card")} cannot be verified, for want of a check.`);
+  warnOfUnchecked(cards, { onProgress });
   return new Map(
     roots.flatMap(({ id, plan }) => {
       const reason = obstacleIn({ checks: checks.filter(({ command }) => plan.checks.includes(command)) })?.reasons[0];

@@ -83,7 +83,7 @@ export async function legsOfBoard(
 
 /** Why no worker may have a card, whatever its predecessors do. */
 export function obstacleTo({ lane, held }: Card): string | undefined {
-  if (lane === "Done") return "It is done.";
+  if (lane === "Done") return "It is done. `belay board move` can put it back.";
   return held && `It is held: ${held}.`;
 }
 

@@ -32,6 +32,8 @@ export interface Fleet {
 }
 
 export interface Dispatcher extends AsyncDisposable {
+  /** Throws if no attempt on this base could be sent. */
+  preflight(journey: string, base: string, watcher: Watcher): Promise<void>;
   /** Once the runner `isLeaving`, it throws, and leaves the attempt running for the next runner. */
   attempt(order: Order, conductor: Conductor, isLeaving: () => boolean): Promise<Attempt>;
   /** Whether an earlier runner left an attempt at this card running. */

@@ -5,9 +5,10 @@ import { BelayError, explain } from "../../base/system/index.ts";
 import { countOf, listOf, oneLine, shellWord } from "../../base/text/index.ts";
 import type { Finding, Watcher } from "../attempt/index.ts";
 import { applyChanges } from "../board/index.ts";
+import { recordedAcceptances } from "./acceptances.ts";
 import { boardCardOf, type Candidate, candidatesFor, objectionTo, objectionToBase } from "./candidates.ts";
-import { currentBranch, isMerged } from "./checkout.ts";
-import { acceptances, decisionStream } from "./evidence.ts";
+import { currentBranch, isAncestor, isMerged } from "./checkout.ts";
+import { decisionStream } from "./evidence.ts";
 import { type Decider, mayUseHost, wasOnHost } from "./host.ts";
 import { fastForward, prepareMerge } from "./merge.ts";
 
@@ -26,6 +27,8 @@ export interface Accepted {
   commit: string | null;
   target: string;
   merged: string | null;
+  /** Where the target was, if this moved it. */
+  before: string | null;
   conflicts: string[];
   /** The verification of the merge, if the target had moved. */
   recheck: (Finding & { receipt: string }) | null;
@@ -93,6 +96,7 @@ function resultOf({ card, commit }: Candidate, target: string, result: Partial<A
     commit: commit || null,
     target,
     merged: null,
+    before: null,
     conflicts: [],
     recheck: null,
     ...result,
@@ -146,7 +150,8 @@ async function merge(run: Run, repository: Repository, work: Candidate): Promise
   watcher.signal.throwIfAborted();
   const refusal = await fastForward(repository, target, commit, isOnHost);
   if (refusal) return { outcome: "refused", recheck, reason: refusal };
-  return { merged: commit, recheck, reason: await complete(run, work, commit, recheck ? [recheck.receiptDigest] : []) };
+  const reason = await complete(run, work, commit, recheck ? [recheck.receiptDigest] : []);
+  return { merged: commit, before: repository.head, recheck, reason };
 }
 
 /** The work is merged by now, so a failure here is only a remark. */
@@ -159,7 +164,8 @@ async function complete(
   const { card, attempt, commit } = work;
   const stream = decisionStream(root);
   try {
-    if (acceptances(ledger, root).get(attempt)?.target !== target) {
+    const last = recordedAcceptances(ledger, root).get(attempt);
+    if (last?.target !== target || !(await isAncestor(root, last.merged, merged))) {
       const receipts = [work.receiptDigest, ...more];
       ledger.append(stream, "card.accepted", {
         card,

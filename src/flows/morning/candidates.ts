@@ -6,8 +6,9 @@ import { countOf, listOf, shellWord } from "../../base/text/index.ts";
 import { BOARD_FILE, boardInUse, type Card, cardDigest, readBoard } from "../../features/board/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 import { lastNight, latestAttempts, liveClaims } from "../journey/index.ts";
+import { acceptances } from "./acceptances.ts";
 import { hasCommit, isMerged } from "./checkout.ts";
-import { acceptances, attemptedCard, checkReceipt } from "./evidence.ts";
+import { attemptedCard, checkReceipt } from "./evidence.ts";
 
 /** A card's newest work, as its checked receipt gives it. */
 export interface Candidate extends Attempt {
@@ -22,12 +23,13 @@ export interface Candidate extends Attempt {
 /** In the order that they were started, so a card comes after those that it builds on. */
 export async function candidatesFor(ledger: Ledger, root: string, names: string[]): Promise<Candidate[]> {
   const latest = latestAttempts(ledger, root);
-  const accepted = acceptances(ledger, root);
   const night = lastNight(ledger, root);
   const ids = new Set(names.map((name) => attemptedCard(latest.keys(), name)));
-  const records = [...latest.values()].filter(({ card, journey, result, attempt }) =>
-    ids.size > 0 ? ids.has(card) : night.includes(journey) && result?.verdict === "verified" && !accepted.has(attempt),
+  const meant = [...latest.values()].filter(({ card, journey, result }) =>
+    ids.size > 0 ? ids.has(card) : night.includes(journey) && result?.verdict === "verified",
   );
+  const accepted = await acceptances(ledger, root, ids.size > 0 ? [] : meant.map(({ attempt }) => attempt));
+  const records = meant.filter(({ attempt }) => !accepted.has(attempt));
   const candidates: Candidate[] = [];
   for (const { card, result, journey, digest } of records.sort((a, b) => a.started - b.started)) {
     const checked = checkReceipt(ledger, result as Attempt);

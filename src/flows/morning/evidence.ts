@@ -1,21 +1,14 @@
 import { attemptStream } from "../../base/envelope/index.ts";
-import type { Citation, Events, Ledger } from "../../base/ledger/index.ts";
+import type { Citation, Ledger } from "../../base/ledger/index.ts";
 import { readReceipt } from "../../base/receipt/index.ts";
 import { BelayError, sha256 } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
 import { isShortFor } from "../../features/board/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 
-export type Acceptance = Events["card.accepted"];
-
 /** The stream of what a person decided about a checkout's results. */
 export function decisionStream(root: string): string {
   return `decisions:${sha256(root).slice(0, 16)}`;
-}
-
-/** By attempt. */
-export function acceptances(ledger: Ledger, root: string): Map<string, Acceptance> {
-  return new Map(ledger.read(decisionStream(root), "card.accepted").map(({ payload }) => [payload.attempt, payload]));
 }
 
 export function citeOf({ stream, seq }: Citation): string {

@@ -4,9 +4,10 @@ import { git, openRepository } from "../../base/git/index.ts";
 import { type Events, type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { planPush } from "../../features/git/index.ts";
+import { type Acceptance, acceptances } from "./acceptances.ts";
 import { candidatesFor, objectionTo } from "./candidates.ts";
 import { groundOf, isAncestor } from "./checkout.ts";
-import { acceptances, decisionStream } from "./evidence.ts";
+import { decisionStream } from "./evidence.ts";
 import { type Decider, mayUseHost, wasOnHost } from "./host.ts";
 
 export interface PushRequest {
@@ -34,12 +35,18 @@ export async function pushCards(
   print: (text: string) => void,
 ): Promise<Pushed> {
   const { root } = await openRepository(cwd);
-  const accepted = acceptances(ledger, root);
   const works = await candidatesFor(ledger, root, request.cards);
+  const accepted = await acceptances(
+    ledger,
+    root,
+    works.map(({ attempt }) => attempt),
+  );
   const sent: Omit<Events["card.pushed"], "approval">[] = [];
   for (const work of works) {
     const acceptance = accepted.get(work.attempt);
-    const objection = acceptance ? undefined : await objectionTo(ledger, root, work, request.reviewed === true);
+    const objection = await (acceptance
+      ? objectionToMerge(root, acceptance)
+      : objectionTo(ledger, root, work, request.reviewed === true));
     if (objection) throw new BelayError(`${work.card} was not pushed.`, objection);
     sent.push({
       card: work.card,
@@ -77,6 +84,11 @@ export async function pushCards(
   }
   seal(ledger, stream);
   return { outcome: outcome === "approved" ? "pushed" : "declined", ...result };
+}
+
+async function objectionToMerge(root: string, { merged, target }: Acceptance): Promise<string | undefined> {
+  if (await isAncestor(root, merged, `refs/heads/${target}`)) return undefined;
+  return `Its merge is no longer in ${target}. Push with git yourself.`;
 }
 
 async function remoteFor(root: string, branch: string): Promise<string> {

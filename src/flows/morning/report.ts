@@ -6,8 +6,9 @@ import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 import { type CardRecord, type JourneyRecord, latestAttempts, listJourneys, readJourney } from "../journey/index.ts";
+import { type Acceptance, acceptances, lastAttempts, recordedAcceptances } from "./acceptances.ts";
 import { type Conflicts, findConflicts } from "./conflicts.ts";
-import { type Acceptance, acceptances, checkReceipt, citeOf, matchId } from "./evidence.ts";
+import { checkReceipt, citeOf, matchId } from "./evidence.ts";
 
 export interface CardReport extends Pick<CardRecord, "id" | "title" | "role" | "after" | "reasons" | "refusedRoles"> {
   /** `unproven`: its receipt does not check out, so nothing that it says is repeated. */
@@ -69,7 +70,7 @@ export async function buildReport(ledger: Ledger, id: string): Promise<Report> {
     ledger,
     id,
   );
-  const accepted = acceptances(ledger, repository);
+  const accepted = await acceptances(ledger, repository, lastAttempts(journey.cards));
   const stream = journeyStream(id);
   const [last] = [...ledger.read(stream, "journey.ended"), ...ledger.read(stream, "journey.started")];
   const cite = last ? citeOf(last) : stream;
@@ -80,7 +81,7 @@ export async function buildReport(ledger: Ledger, id: string): Promise<Report> {
       ? [{ card, base, commit, files }]
       : [],
   );
-  const elsewhere = await waitingElsewhere(ledger, repository, id, accepted);
+  const elsewhere = await waitingElsewhere(ledger, repository, id);
   return {
     ...{ journey: id, repository, state, reason, mode, step, placement: journey.policy.placement },
     ...{ started, ended, costUsd, pauses, cite, cards, elsewhere },
@@ -88,12 +89,8 @@ export async function buildReport(ledger: Ledger, id: string): Promise<Report> {
   };
 }
 
-async function waitingElsewhere(
-  ledger: Ledger,
-  root: string,
-  journey: string,
-  accepted: Map<string, Acceptance>,
-): Promise<string[]> {
+async function waitingElsewhere(ledger: Ledger, root: string, journey: string): Promise<string[]> {
+  const accepted = recordedAcceptances(ledger, root);
   const verified = [...latestAttempts(ledger, root).values()].filter(
     (each) => each.journey !== journey && each.result?.verdict === "verified" && !accepted.has(each.attempt),
   );

@@ -2,11 +2,12 @@ import { journeyStream } from "../../base/envelope/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { lastNight, listJourneys, readJourney } from "../journey/index.ts";
-import { acceptances, attemptedCard } from "./evidence.ts";
+import { acceptances, lastAttempts } from "./acceptances.ts";
+import { attemptedCard } from "./evidence.ts";
 import { findJourney } from "./report.ts";
 
 /** The cards that were named, or else those of the newest journey and its retries that are neither verified nor accepted. */
-export function cardsToRetry(ledger: Ledger, root: string, names: string[]): string[] {
+export async function cardsToRetry(ledger: Ledger, root: string, names: string[]): Promise<string[]> {
   // It throws if there is none.
   findJourney(ledger, root);
   if (names.length > 0) {
@@ -14,8 +15,8 @@ export function cardsToRetry(ledger: Ledger, root: string, names: string[]): str
     const ids = starts.flatMap(({ payload }) => payload.cards.map(({ id }) => id));
     return [...new Set(names.map((name) => attemptedCard(ids, name)))];
   }
-  const accepted = acceptances(ledger, root);
   const records = lastNight(ledger, root).flatMap((id) => readJourney(ledger, id).cards);
+  const accepted = await acceptances(ledger, root, lastAttempts(records));
   const cards = [...new Map(records.map((card) => [card.id, card])).values()].filter(
     ({ state, attempts }) =>
       ["needs-review", "failed", "blocked"].includes(state) && !accepted.has(attempts.at(-1)?.attempt ?? ""),

@@ -12,8 +12,8 @@ import {
   readJourney,
   runningJourneys,
 } from "../journey/index.ts";
+import { acceptances, lastAttempts } from "./acceptances.ts";
 import { groundOf } from "./checkout.ts";
-import { acceptances } from "./evidence.ts";
 import { table } from "./screen.ts";
 
 const PROBLEMS_SHOWN = 3;
@@ -53,8 +53,9 @@ export async function readStatus(ledger: Ledger, root: string): Promise<Status> 
   const unreadable = (error: unknown): Unreadable => ({ error: explain(error) });
   const running = runningJourneys(ledger, root);
   const newest = running.length > 0 ? [] : listJourneys(ledger, root).slice(-1);
-  const accepted = acceptances(ledger, root);
-  const journeys = [...running, ...newest.map((id) => readJourney(ledger, id))].map((journey) => {
+  const shown = [...running, ...newest.map((id) => readJourney(ledger, id))];
+  const accepted = await acceptances(ledger, root, lastAttempts(shown.flatMap(({ cards }) => cards)));
+  const journeys = shown.map((journey) => {
     const { id, state, mode, started, costUsd, policy, pauses } = journey;
     const until = pauses.at(-1)?.until ?? 0;
     const cards = Map.groupBy(journey.cards, (card) =>

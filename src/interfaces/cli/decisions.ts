@@ -22,8 +22,12 @@ export async function acceptCommand(cards: string[], flags: MorningFlags): Promi
   const decider = deciderAtTerminal(yes);
   const results = await acceptCards(ledger, process.cwd(), { cards, reviewed }, decider);
   const merged = results.filter(({ outcome }) => outcome === "accepted").map(({ card }) => card);
-  if (!json)
-    console.log(results.flatMap(describeResult).join("\n") || "No verified card of the last journey is waiting.");
+  const before = results.find((result) => result.before)?.before;
+  const lines = [
+    ...results.flatMap(describeResult),
+    ...(before ? [`To take that back: git reset --keep ${before.slice(0, 10)}`] : []),
+  ];
+  if (!json) console.log(lines.join("\n") || "No verified card of the last journey is waiting.");
   // The merges stand, and must be reported, whatever becomes of the push.
   const failed = (error: unknown) => {
     console.error(`belay: ${printable(explain(error))}`);
@@ -70,8 +74,11 @@ export async function pushCommand(cards: string[], flags: MorningFlags): Promise
 }
 
 export async function retryCommand(names: string[], flags: MorningFlags): Promise<void> {
-  const { note, grant, detach } = flags;
+  const { note, grant, detach, check: checks, setup, scope } = flags;
   using ledger = new Ledger();
-  const cards = cardsToRetry(ledger, workspaceOf(process.cwd()), names);
-  await runFromTerminal({ cards, retry: { note, grant }, policy: wishesOf(flags), detach }, flags);
+  const cards = await cardsToRetry(ledger, workspaceOf(process.cwd()), names);
+  await runFromTerminal(
+    { cards, retry: { note, grant }, checks, setup, scope, policy: wishesOf(flags), detach },
+    flags,
+  );
 }

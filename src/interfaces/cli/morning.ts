@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import { type PolicyFlags, withPolicyOptions } from "./policy-options.ts";
+import { type VerifyFlags, withVerifyOptions } from "./run.ts";
 
-export interface MorningFlags extends PolicyFlags {
-  json?: boolean;
+export interface MorningFlags extends PolicyFlags, VerifyFlags {
   yes?: boolean;
   markdown?: boolean;
   list?: boolean;
@@ -52,7 +52,9 @@ export function declareMorning(program: Command): void {
     .option("-y, --yes", "push without asking")
     .action(async (cards, flags) => (await load()).pushCommand(cards, flags));
   withPolicyOptions(
-    command("retry [cards...]", "run cards again (default: those that the newest journey did not verify)"),
+    withVerifyOptions(
+      command("retry [cards...]", "run cards again (default: those that the newest journey did not verify)"),
+    ),
   )
     .option("--note <text>", "tell the worker what to do differently")
     .option("--grant", "allow, for this journey, what the last attempt was refused")

@@ -38,6 +38,7 @@ export function declareRun(program: Command): void {
     .addOption(new Option("--detach", "go on after the terminal closes").conflicts(["attended", "step"]))
     .option("--on-end <command>", "your command for when the journey ends; it runs outside the sandbox")
     .option("-y, --yes", "start without asking")
+    .option("--json", "print one JSON document")
     .addOption(new Option("--handed <journey>").hideHelp())
     .action(async (cards: string[], flags: RunFlags) => (await import("./attempt.ts")).runCommand(cards, flags));
   const temporal = new Option("--temporal <address>", "send the attempts to `belay worker` processes on other hosts");
@@ -57,10 +58,11 @@ export function declareRun(program: Command): void {
 
   withVerifyOptions(program.command("verify").description("verify the uncommitted work here, as for a worker's"))
     .option("--max-time <duration>", "stop after this long in all, such as 20m", option.duration)
+    .option("--json", "print one JSON document")
     .action(async (flags: VerifyFlags) => (await import("./attempt.ts")).verifyCommand(flags));
 }
 
-function withVerifyOptions(command: Command): Command {
+export function withVerifyOptions(command: Command): Command {
   return command
     .addOption(
       option.repeatable("--check <command>", "must pass for the work to be verified (default: from the project)"),
@@ -68,6 +70,5 @@ function withVerifyOptions(command: Command): Command {
     .addOption(
       option.repeatable("--setup <command>", 'prepares a fresh checkout; "" for none (default: from the project)'),
     )
-    .addOption(option.repeatable("--scope <glob>", "the files that the work may change (default: all)"))
-    .option("--json", "print one JSON document");
+    .addOption(option.repeatable("--scope <glob>", "the files that the work may change (default: all)"));
 }

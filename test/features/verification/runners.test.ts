@@ -83,7 +83,7 @@ test.for(CASES)("%s names its tests", async ([check, files, results], { skip }) 
     silenceMs: 100_000,
     run: (command) => run({ ...command, env: { ...command.env, RUSTUP_HOME: rustup } }),
     blocked: () => undefined,
-    setupCache: { restore: async () => false, save: async () => {} },
+    setupCache: { restore: async () => 0, save: async () => {} },
     observer: { starting() {}, finished() {} },
   };
   const trial = await runTrial(checkout, { setup: [], checks: [check] }, []);

@@ -81,6 +81,14 @@ describe.skipIf(!TEMPORAL)("a journey on a real Temporal server", () => {
     expect(fleet.git("show", "belay/T-1:half.txt")).toBe("half");
   });
 
+  test("a remote that refuses the push stops a journey before it detaches", async () => {
+    const fleet = await useFleet([{ id: "T-1" }]);
+    writeFileSync(join(fleet.url, "hooks/pre-receive"), "#!/bin/sh\necho Only branches >&2; exit 1", { mode: 0o755 });
+    const { code, stderr } = await fleet.send(["--trust", "A".repeat(43), "--detach"]);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/Nothing was started.*Only branches.*\n.*--remote/)]);
+    expect([fleet.ledger.ofType("journey.started"), fleet.remoteRefs()]).toEqual([[], ""]);
+  });
+
   test("with no worker a card waits, until it is called off", async () => {
     const fleet = await useFleet([{ id: "T-1" }]);
     const running = fleet.send(["--trust", "A".repeat(43), "--max-time", "1h"]);

@@ -157,9 +157,12 @@ test("an install is made once for a lockfile, and each checkout's copy leads to 
   const night = await useNight(
     [
       { id: "A", check },
-      { id: "B", check },
+      { id: "B", check: "`grep -q new node_modules/built.js`" },
     ],
-    { A: [write("lib/index.js", "throw new Error('broken')"), say("Done.")] },
+    {
+      A: [write("lib/index.js", "throw new Error('broken')"), say("Done.")],
+      B: [write("lib/index.js", "// new"), say("Done.")],
+    },
     {
       "package.json": packages[""],
       "package-lock.json": { name: "shop", lockfileVersion: 3, packages },
@@ -167,7 +170,10 @@ test("an install is made once for a lockfile, and each checkout's copy leads to 
       "lib/index.js": "",
     },
   );
-  const result = resultOf(await night.start("--repairs", "0", "--setup", "npm ci --offline --no-audit"));
+  const build = "cp -n lib/index.js node_modules/built.js";
+  const result = resultOf(
+    await night.start("--repairs", "0", "--setup", "npm ci --offline --no-audit", "--setup", build),
+  );
   expect(result.verdicts).toEqual({ A: "failed", B: "verified" });
   expect(result.cards.A.failing[0].output).toContain("broken");
   expect(result.stderr.match(/npm ci.*passed/g)).toHaveLength(1);
