@@ -1,5 +1,6 @@
 import { delimiter } from "node:path";
 import { BelayError, type Command, findProgram, type Outcome, type Run, run, trustedFolders } from "../system/index.ts";
+import { shellWord } from "../text/index.ts";
 
 /** Settings under which git starts no program that a repository names, and never enters a submodule. */
 const SAFE_SETTINGS = [
@@ -39,11 +40,31 @@ export interface GitOptions extends Partial<Pick<Command, "env" | "input" | "out
   settings?: readonly string[];
 }
 
-/** Runs git and returns its outcome, whatever the exit code. This is the only place where Belay starts git. */
-export async function tryGit(
+/** Runs git and returns its outcome, whatever the exit code. */
+export function tryGit(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<Outcome> {
+  return start(cwd, (git) => [...git, ...args], TRANSPORT.includes(args[0] ?? ""), options);
+}
+
+/** Runs git and returns what it printed, without the last line feed. A failure throws with git's own words. */
+export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
+  const stdout = outputOf(await tryGit(cwd, args, options), `git ${args[0]}`, options);
+  return stdout.toString().replace(/\n$/, "");
+}
+
+/** Runs a shell script of git commands, up to the first that fails. One sandbox costs less than one for each. */
+export async function gitScript(cwd: string, script: string, args: string[], options: GitOptions): Promise<Buffer> {
+  const shell = (git: string[]): string[] => {
+    return ["/bin/sh", "-ec", `git() { ${git.map(shellWord).join(" ")} "$@"; }\n${script}`, "sh", ...args];
+  };
+  return outputOf(await start(cwd, shell, false, options), "git", options);
+}
+
+/** This is the only place where Belay starts git. `argvFor` is given the words that do so safely. */
+async function start(
   cwd: string,
-  args: readonly string[],
-  { contained, settings = [], env, ...io }: GitOptions = {},
+  argvFor: (git: string[]) => string[],
+  isTransport: boolean,
+  { contained, settings = [], env, ...io }: GitOptions,
 ): Promise<Outcome> {
   const folders = trustedFolders();
   const program = findProgram("git", folders);
@@ -51,7 +72,7 @@ export async function tryGit(
   const options = [...settings, ...SAFE_SETTINGS].flatMap((setting) => ["-c", setting]);
   return (contained ?? run)({
     ...io,
-    argv: [program, "--no-pager", "--no-optional-locks", "--no-replace-objects", ...options, ...args],
+    argv: argvFor([program, "--no-pager", "--no-optional-locks", "--no-replace-objects", ...options]),
     cwd,
     env: {
       ...withoutRepository(process.env),
@@ -59,18 +80,16 @@ export async function tryGit(
       LC_ALL: "C",
       GIT_TERMINAL_PROMPT: "0",
       // In a partial clone any command may fetch, and start the program that the repository names for that.
-      ...(TRANSPORT.includes(args[0] ?? "") ? {} : { GIT_ALLOW_PROTOCOL: "" }),
+      ...(isTransport ? {} : { GIT_ALLOW_PROTOCOL: "" }),
       ...env,
     },
   });
 }
 
-/** Runs git and returns what it printed, without the last line feed. A failure throws with git's own words. */
-export async function git(cwd: string, args: readonly string[], options?: GitOptions): Promise<string> {
-  const { exitCode, stdout, stderr } = await tryGit(cwd, args, options);
+function outputOf({ exitCode, stdout, stderr }: Outcome, name: string, options: GitOptions | undefined): Buffer {
   options?.signal?.throwIfAborted();
-  if (exitCode !== 0) throw new BelayError(`git ${args[0]} failed: ${stderr.trim().replace(/\s*\n\s*/g, "; ")}`);
-  return stdout.toString().replace(/\n$/, "");
+  if (exitCode !== 0) throw new BelayError(`${name} failed: ${stderr.trim().replace(/\s*\n\s*/g, "; ")}`);
+  return stdout;
 }
 
 /** For git's `-z` output. */

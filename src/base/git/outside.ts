@@ -81,7 +81,7 @@ export async function outside<T>(
   const folder = await mkdtemp(join(workFolder(), "git-"));
   try {
     const traits = { objectFormat, tags: "", settings: needed.map(({ key, value }): [string, string] => [key, value]) };
-    await createPrivateCopy(folder, { root: places.workspace, commonFolder, head: "" }, traits, [commonFolder]);
+    await createPrivateCopy(folder, { root: places.workspace, commonFolder, head: "" }, traits);
     const env = {
       // A credential helper may read its token from a variable.
       ...withoutRepository(personsEnvironment()),

@@ -5,22 +5,17 @@ import { git } from "./git.ts";
 import type { Repository, Traits } from "./repository.ts";
 
 /**
- * Makes an empty repository at `folder` that can read the objects in `lenders`, which are git folders. It has no remote,
- * and no file in common with them: `git clone` would make hard links, through which a script could empty the original.
+ * Makes an empty repository at `folder` that can read the source's objects. It has no remote,
+ * and no file in common with it: `git clone` would make hard links, through which a script could empty the original.
  */
-export async function createPrivateCopy(
-  folder: string,
-  source: Repository,
-  traits: Traits,
-  lenders: string[],
-): Promise<void> {
+export async function createPrivateCopy(folder: string, source: Repository, traits: Traits): Promise<void> {
   const gitFolder = join(folder, ".git");
   mkdirSync(folder, { recursive: true });
   const init = ["init", "--quiet", "--template=", "--initial-branch=work", `--object-format=${traits.objectFormat}`];
   await git(folder, init, { env: { GIT_DEFAULT_REF_FORMAT: "files" } });
   mkdirSync(join(gitFolder, "info"));
   const files = {
-    "objects/info/alternates": lenders.map((lender) => join(lender, "objects")).join("\n"),
+    "objects/info/alternates": join(source.commonFolder, "objects"),
     "packed-refs": traits.tags,
     shallow: readUnlinked(join(source.commonFolder, "shallow"))?.trim(),
     "info/exclude": readUnlinked(join(source.commonFolder, "info/exclude")),

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError, realPath, workspaceOf } from "../system/index.ts";
-import { DURABLE, git, gitList, tryGit } from "./git.ts";
+import { DURABLE, git, gitList } from "./git.ts";
 
 /** A person's repository. Belay reads it, and adds nothing to it but a finished attempt's branch. */
 export interface Repository {
@@ -16,14 +16,10 @@ export async function openRepository(cwd: string): Promise<Repository> {
   if (!existsSync(join(root, ".git"))) {
     throw new BelayError(`${root} is not in a git repository.`, "Go to your project, or run `git init` and commit.");
   }
-  const [commonFolder, head] = await Promise.all([
-    git(root, ["rev-parse", "--path-format=absolute", "--git-common-dir"]),
-    tryGit(root, ["rev-parse", "--verify", "--quiet", "HEAD^{commit}"]),
-  ]);
-  if (head.exitCode !== 0) {
-    throw new BelayError(`The repository ${root} has no commit to start from.`, "Commit your files, then try again.");
-  }
-  return { root, commonFolder: realPath(commonFolder), head: head.stdout.toString().trim() };
+  const args = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--revs-only", "HEAD^{commit}"];
+  const [, commonFolder, head] = (await git(root, args)).match(/^(.*)\n(\w+)$/s) ?? [];
+  if (commonFolder && head) return { root, commonFolder: realPath(commonFolder), head };
+  throw new BelayError(`The repository ${root} has no commit to start from.`, "Commit your files, then try again.");
 }
 
 export async function listBranches({ root }: Repository, prefix: string): Promise<string[]> {

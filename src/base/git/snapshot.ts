@@ -1,11 +1,32 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { BelayError, type Run } from "../system/index.ts";
-import { type GitOptions, git, tryGit } from "./git.ts";
+import type { Run } from "../system/index.ts";
+import { type GitOptions, git, gitScript } from "./git.ts";
 import type { Store } from "./store.ts";
 import { listUntracked } from "./work-tree.ts";
 
 const MAX_NESTING = 4;
+
+/** The copy of the index keeps what was staged by force, and saves git from reading files that have not changed. */
+const STEP_ASIDE = `
+  git rev-parse --verify HEAD^{tree}
+  git rev-parse --path-format=absolute --git-path objects >"$1/objects/info/alternates"
+  cp -p -- "$(git rev-parse --git-path index)" "$1/index"
+`;
+
+/** Reads the untracked files to add, and prints the commit's id on a line and then its pack. */
+const COMMIT_AND_PACK = `
+  base=$1 message=$2
+  git add --update </dev/null >&2
+  git update-index --add --replace -z --stdin >&2
+  tree=$(git write-tree)
+  commit=$(git rev-parse HEAD)
+  # History that was rewritten or left behind is not kept: the branch must follow from the base.
+  [ "$commit" = "$base" ] || git merge-base --is-ancestor "$base" "$commit" || commit=$base
+  [ "$tree" = "$(git rev-parse "$commit^{tree}")" ] || commit=$(git commit-tree "$tree" -p "$commit" -m "$message")
+  echo "$commit"
+  printf '%s\\n' "$commit" "^$base" | git pack-objects --quiet --revs --stdout
+`;
 
 interface SnapshotOptions {
   workTree: string;
@@ -32,59 +53,26 @@ interface SnapshotOptions {
 export async function takeSnapshot(store: Store, options: SnapshotOptions): Promise<string> {
   const { workTree, contained, scratch, message, lfsFolder, signal } = options;
   const base = store.source.head;
-  const plain: GitOptions = { contained, signal };
-  const places = ["rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"];
-  const [index = "", objects = "", head = "", headTree] = (
-    await git(workTree, [...places, "HEAD", "HEAD^{tree}"], plain)
-  ).split("\n");
-
-  const env = {
-    GIT_INDEX_FILE: join(scratch, "index"),
-    GIT_OBJECT_DIRECTORY: join(scratch, "objects"),
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(objects),
-  };
+  const env = { GIT_INDEX_FILE: join(scratch, "index"), GIT_OBJECT_DIRECTORY: join(scratch, "objects") };
   const settings = [`lfs.storage=${lfsFolder}`, "core.splitIndex=false", "commit.gpgsign=false", ...store.identity];
-  const aside: GitOptions = { ...plain, env, settings };
-  mkdirSync(env.GIT_OBJECT_DIRECTORY);
-  // The copy keeps what was staged by force, and saves git from reading files that have not changed.
-  const copied = await contained({
-    argv: ["cp", "-p", "--", index, env.GIT_INDEX_FILE],
-    cwd: workTree,
-    env: process.env,
-    signal,
-  });
-  if (copied.exitCode !== 0) throw new BelayError(`The index of ${workTree} cannot be copied: ${copied.stderr.trim()}`);
-
-  const untracked = await filesToAdd(options, aside, base);
-  await git(workTree, ["add", "--update"], aside);
-  if (untracked.length > 0)
-    await git(workTree, ["update-index", "--add", "--replace", "-z", "--stdin"], { ...aside, input: untracked });
-  const tree = await git(workTree, ["write-tree"], aside);
-
-  // History that was rewritten or left behind is not kept: the branch must follow from the base.
-  const follows =
-    head === base || (await tryGit(workTree, ["merge-base", "--is-ancestor", base, head], plain)).exitCode === 0;
-  const parent = follows ? head : base;
-  const unchanged = tree === (follows ? headTree : await git(store.folder, ["rev-parse", `${base}^{tree}`]));
-  const commit = unchanged
-    ? parent
-    : await git(workTree, ["commit-tree", tree, "-p", parent], { ...aside, input: message });
-  if (commit === base) return base;
+  const aside: GitOptions = { contained, signal, env, settings };
+  mkdirSync(join(scratch, "objects/info"), { recursive: true });
+  await gitScript(workTree, STEP_ASIDE, [scratch], { contained, signal });
+  const input = await filesToAdd(options, aside, base);
 
   const packFile = join(store.folder, "incoming.pack");
   const [writer, reader] = [openSync(packFile, "w"), openSync(packFile, "r")];
   try {
-    await git(workTree, ["pack-objects", "--quiet", "--revs", "--stdout"], {
-      ...aside,
-      input: `${commit}\n^${base}\n`,
-      outputFile: writer,
-    });
-    await store.receive(reader, commit, lfsFolder);
+    await gitScript(workTree, COMMIT_AND_PACK, [base, message], { ...aside, input, outputFile: writer });
+    const line = Buffer.alloc(base.length + 1);
+    readSync(reader, line);
+    const commit = line.toString().trim();
+    if (commit !== base) await store.receive(reader, commit, lfsFolder);
+    return commit;
   } finally {
     closeSync(writer);
     closeSync(reader);
   }
-  return commit;
 }
 
 /** The untracked files to add, as git's input. */

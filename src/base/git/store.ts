@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError, type Run, realPath } from "../system/index.ts";
 import { DURABLE, git, gitList } from "./git.ts";
@@ -34,7 +34,7 @@ export class Store {
 
   static async create(source: Repository, folder: string): Promise<Store> {
     const store = new Store(source, folder, await traitsOf(source));
-    await createPrivateCopy(folder, source, store.#traits, [source.commonFolder]);
+    await createPrivateCopy(folder, source, store.#traits);
     if (!existsSync(join(source.root, ".gitmodules"))) return store;
     for (const { path, mode } of await listFiles(folder, source.head)) {
       if (mode !== SUBMODULE_MODE || !existsSync(join(source.root, path, ".git"))) continue;
@@ -57,16 +57,25 @@ export class Store {
     return [join(this.folder, ".git"), this.source.commonFolder];
   }
 
+  /** Makes an empty repository like this one, which can also read this one's objects. */
+  #copyInto(folder: string): void {
+    const [from, to] = [join(this.folder, ".git"), join(folder, ".git")];
+    for (const name of ["objects/info", "refs/heads", "info"]) mkdirSync(join(to, name), { recursive: true });
+    for (const name of ["HEAD", "config", "packed-refs", "shallow", "info/exclude"])
+      if (existsSync(join(from, name))) copyFileSync(join(from, name), join(to, name));
+    writeFileSync(join(to, "objects/info/alternates"), this.#lenders.map((lender) => `${lender}/objects\n`).join(""));
+  }
+
   /** Gives `folder` a new git folder whose HEAD and index are `commit`, and leaves its files alone. */
   async adopt(folder: string, commit: string): Promise<void> {
-    await createPrivateCopy(folder, this.source, this.#traits, this.#lenders);
+    this.#copyInto(folder);
     await git(folder, ["update-ref", "HEAD", commit]);
     await git(folder, ["read-tree", commit]);
   }
 
   /** Checks `commit` out into a new folder, with the submodules that the person has. Their filters run contained. */
   async checkOut(folder: string, commit: string, contained: Run): Promise<void> {
-    await createPrivateCopy(folder, this.source, this.#traits, this.#lenders);
+    this.#copyInto(folder);
     await git(folder, ["reset", "--quiet", "--hard", commit], { contained }).catch((error) => {
       if (!/unable to read sha1 file/.test(error.message)) throw error;
       const fix = "If it is a partial clone, fetch them with `git sparse-checkout disable`.";

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { BelayError } from "../system/index.ts";
 import { oneLine } from "../text/index.ts";
-import { type GitOptions, git, gitList, tryGit } from "./git.ts";
+import { type GitOptions, git, gitList, gitScript } from "./git.ts";
 
 /** What tools leave behind in projects that do not ignore it. A `node_modules` among the tests is a fixture. */
 const NEVER_WORK = [
@@ -10,20 +9,20 @@ const NEVER_WORK = [
   ...["test", "tests", "__tests__", "fixtures", "__fixtures__"].map((folder) => `!**/${folder}/**/node_modules/`),
 ];
 
+/** Two lists, because an exception on the command line would override the project's own .gitignore. */
+const LIST_UNTRACKED = `
+  git ls-files -z --others --exclude-standard --exclude=/node_modules/
+  printf '/\\0'
+  git ls-files -z --others --exclude-standard "$@"
+`;
+
 /** Untracked files that are not ignored. A name need not be text, so each character stands for one of its bytes. */
 export async function listUntracked(workTree: string, exclude: string[], options: GitOptions): Promise<string[]> {
-  const list = async (...args: string[]): Promise<string[]> => {
-    const { stdout, exitCode, stderr } = await tryGit(workTree, ["ls-files", "-z", "--others", ...args], options);
-    if (exitCode !== 0) throw new BelayError(`git ls-files failed: ${stderr.trim()}`);
-    return stdout.toString("latin1").split("\0").slice(0, -1);
-  };
-  // Apart, because an exception on the command line would override the project's own .gitignore.
-  const unignored = await list("--exclude-standard", "--exclude=/node_modules/");
-  if (unignored.length === 0) return [];
-  const wanted = new Set(
-    await list("--exclude-standard", ...[...NEVER_WORK, ...exclude].map((pattern) => `--exclude=${pattern}`)),
-  );
-  return unignored.filter((path) => wanted.has(path));
+  const patterns = [...NEVER_WORK, ...exclude].map((pattern) => `--exclude=${pattern}`);
+  const paths = (await gitScript(workTree, LIST_UNTRACKED, patterns, options)).toString("latin1").split("\0");
+  const border = paths.indexOf("/");
+  const wanted = new Set(paths.slice(border));
+  return paths.slice(0, border).filter((path) => wanted.has(path));
 }
 
 /** The work in a repository that a commit of its files on top of HEAD would not hold, in words. */

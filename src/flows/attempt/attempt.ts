@@ -4,16 +4,15 @@ import { issueReceipt } from "../../base/receipt/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
 import { clip, oneLine } from "../../base/text/index.ts";
 import { type CommitNotes, noteCommits } from "../../features/review/index.ts";
-import type { Plan } from "../../features/verification/index.ts";
-import { branchOf } from "./card.ts";
+import { type Plan, verifyCommit } from "../../features/verification/index.ts";
 import { claimCard } from "./claim.ts";
 import { Clone } from "./clone.ts";
 import { Crew } from "./crew.ts";
 import { type Delivery, deliver } from "./delivery.ts";
-import { hostsOf } from "./envelope.ts";
+import { envelopeFor, hostsOf } from "./envelope.ts";
 import type { Finding } from "./finding.ts";
 import type { Conductor, Order } from "./order.ts";
-import { type Job, prepare, workInRounds } from "./rounds.ts";
+import { inRounds, type Job, letWorkerWork } from "./rounds.ts";
 import { Workbench } from "./workbench.ts";
 
 const MAX_REPORT_LENGTH = 20_000;
@@ -47,14 +46,20 @@ export interface Attempt extends Finding, Delivery {
 export async function runAttempt(ledger: Ledger, order: Order, conductor: Conductor): Promise<Attempt> {
   using claim = claimCard(ledger, order);
   await using bench = await openBench(ledger, claim.attempt, order, conductor);
+  const envelope = envelopeFor(order, bench, conductor);
   const clone = await Clone.create(bench, order.card);
-  await using crew = new Crew(order, bench, conductor);
+  await using crew = new Crew(envelope, order, bench, conductor);
   const job = { order, conductor, bench, clone, crew };
-  const work = await workInRounds(job, await prepare(job));
-  const delivery = await deliver(job, work, branchOf(order.card.id));
-  const finding = takenIn(crew, work.finding);
-  const { root, head } = order.repository;
-  return sign(job, finding, delivery, delivery.commit ? await noteCommits(root, head, delivery.commit) : null);
+
+  const work = await inRounds(job, async (round) => {
+    const stopped = await letWorkerWork(job, round);
+    if (stopped) return { finding: stopped };
+    const commit = await clone.commit();
+    return { commit, finding: await verifyCommit(bench, round.base, commit) };
+  });
+
+  const delivery = await deliver(job, work, envelope.branch);
+  return await signReceipt(job, takenIn(crew, work.finding), delivery);
 }
 
 function openBench(ledger: Ledger, id: string, order: Order, conductor: Conductor): Promise<Workbench> {
@@ -72,7 +77,7 @@ function openBench(ledger: Ledger, id: string, order: Order, conductor: Conducto
   );
 }
 
-function sign(job: Job, finding: Finding, delivery: Delivery, review: Attempt["review"]): Attempt {
+async function signReceipt(job: Job, finding: Finding, delivery: Delivery): Promise<Attempt> {
   const { order, bench, crew } = job;
   const { ledger, id, stream } = bench;
   const { branch, commit } = delivery;
@@ -84,7 +89,7 @@ function sign(job: Job, finding: Finding, delivery: Delivery, review: Attempt["r
     task: order.card.task,
     ...finding,
     ...delivery,
-    review,
+    review: commit ? await noteCommits(order.repository.root, order.repository.head, commit) : null,
     base: order.repository.head,
     plan: bench.plan,
     placement: order.policy.placement,

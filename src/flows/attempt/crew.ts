@@ -12,7 +12,7 @@ import type { Envelope } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { countOf, formatCost, oneLine } from "../../base/text/index.ts";
 import { type Countdown, type Dialog, type Meter, markOf, type Stop, Worker } from "../placements/index.ts";
-import { envelopeFor, roleFile } from "./envelope.ts";
+import { roleFile, type SharedEnvelope } from "./envelope.ts";
 import type { Conductor, Order } from "./order.ts";
 import { AFTER_OUTAGE } from "./prompts.ts";
 import type { Workbench } from "./workbench.ts";
@@ -30,6 +30,7 @@ export class Crew implements Meter {
   /** The stream of each worker's session. */
   readonly sessions: string[] = [];
   readonly maxSilenceMs: number;
+  readonly #envelope: SharedEnvelope;
   readonly #order: Order;
   readonly #bench: Workbench;
   readonly #conductor: Conductor;
@@ -37,7 +38,8 @@ export class Crew implements Meter {
   #outages = 0;
   #reportedUsd = 0;
 
-  constructor(order: Order, bench: Workbench, conductor: Conductor) {
+  constructor(envelope: SharedEnvelope, order: Order, bench: Workbench, conductor: Conductor) {
+    this.#envelope = envelope;
     this.#order = order;
     this.#bench = bench;
     this.#conductor = conductor;
@@ -149,12 +151,12 @@ export class Crew implements Meter {
 
   #start(isReplacement: boolean): { worker: Worker; envelope: Envelope } {
     const [bench, { card, policy }, { attendant }] = [this.#bench, this.#order, this.#conductor];
-    const envelope = envelopeFor(this.#order, bench, {
+    const envelope = {
+      ...this.#envelope,
       worker: (this.#current?.envelope.worker ?? 0) + 1,
       board: this.#conductor.confirmCard(),
-      attended: attendant !== undefined,
       isReplacement,
-    });
+    };
     const member = policy.cast.find(({ role }) => role === card.role);
     const { cutOff } = this.#order;
     const before = cutOff && bench.ledger.last(attemptStream(cutOff.attempt), "worker.started");

@@ -20,7 +20,7 @@ export async function deliver({ bench, clone, crew }: Job, work: Work, name: str
     if (!work.commit) await stopping;
     const commit = work.commit ?? (await clone.commit());
     const leftBehind = stopping.then(() => clone.workLeftBehind());
-    const files = (await store.changes(commit)).map(fileChange);
+    const files = work.finding.files.length > 0 ? work.finding.files : (await store.changes(commit)).map(fileChange);
     if (files.length > 0) await store.deliver(commit);
     const branch = files.length > 0 ? await createBranch(store.source, name, commit) : null;
     const holds = await leftBehind;

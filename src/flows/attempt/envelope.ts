@@ -1,6 +1,6 @@
 import type { Envelope, Grantable } from "../../base/ledger/index.ts";
 import { branchOf } from "./card.ts";
-import type { Order } from "./order.ts";
+import type { Conductor, Order } from "./order.ts";
 import type { Workbench } from "./workbench.ts";
 
 /** The role of a card that names none: Pi as it is, with no role's file. */
@@ -14,15 +14,13 @@ export function hostsOf({ policy, card }: Order): string[] {
   return [...policy.hosts, ...keysOf(card.grants, "host")];
 }
 
-export function envelopeFor(
-  order: Order,
-  bench: Workbench,
-  own: Pick<Envelope, "worker" | "board" | "attended" | "isReplacement">,
-): Envelope {
+/** What the envelopes of all an attempt's workers say. */
+export type SharedEnvelope = Omit<Envelope, "worker" | "board" | "isReplacement">;
+
+export function envelopeFor(order: Order, bench: Workbench, { attendant }: Conductor): SharedEnvelope {
   const { journey, card, repository, policy, constraints } = order;
   const { setup, checks, scope } = card.plan;
   return {
-    ...own,
     journey,
     attempt: bench.id,
     card: card.id,
@@ -45,6 +43,7 @@ export function envelopeFor(
     hosts: hostsOf(order),
     profile: policy.profile,
     rules: order.rules,
+    attended: attendant !== undefined,
     uncontained: !bench.placement.contained,
     vm: bench.placement.vm,
   };

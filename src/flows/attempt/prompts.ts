@@ -1,5 +1,5 @@
 import { clip } from "../../base/text/index.ts";
-import type { Verification } from "../../features/verification/index.ts";
+import type { Finding } from "./finding.ts";
 import type { Assignment } from "./order.ts";
 
 const MAX_GAP_ITEMS = 50;
@@ -66,7 +66,7 @@ function listed(items: string[]): string {
   return items.map((item) => `- ${item}`).join("\n");
 }
 
-export function repairPrompt({ reasons, failing }: Verification): string {
+export function repairPrompt({ reasons, failing }: Finding): string {
   const outputs = failing.map(({ command, exitCode, output }) => `$ ${command}\n${output}\n(exit code ${exitCode})`);
   return [
     `Belay ran the checks in a fresh checkout, and the work is not done. ${reasons.join(" ")}`,

@@ -1,6 +1,6 @@
 import { attemptStream } from "../../base/envelope/index.ts";
 import { explain, removeTree } from "../../base/system/index.ts";
-import { type BaseTrial, verifyCommit } from "../../features/verification/index.ts";
+import type { BaseTrial } from "../../features/verification/index.ts";
 import type { Stop } from "../placements/index.ts";
 import type { Clone } from "./clone.ts";
 import type { Crew } from "./crew.ts";
@@ -24,8 +24,31 @@ export interface Work {
   commit?: string;
 }
 
-/** Tries the base and sets the clone up while the worker starts. Throws only if the worker or the placement cannot start. */
-export async function prepare({ order, conductor, bench, clone, crew }: Job): Promise<BaseTrial | Finding> {
+interface Round {
+  number: number;
+  base: BaseTrial;
+  /** How the round before it failed. */
+  toRepair: Finding | undefined;
+}
+
+/** Plays rounds until the checks pass or the repairs are used. Throws only if the worker or the placement cannot start. */
+export async function inRounds(job: Job, play: (round: Round) => Promise<Work>): Promise<Work> {
+  const { order, bench, crew } = job;
+  const base = await prepare(job);
+  if ("verdict" in base) return { commit: order.repository.head, finding: base };
+  let toRepair: Finding | undefined;
+  for (let number = 1; ; number++) {
+    const work = await play({ number, base, toRepair }).catch((error): Work => ({ finding: cutShort(bench, error) }));
+    const { finding } = work;
+    if (finding.failing.length === 0 || number > order.policy.repairs) return work;
+    const limit = crew.exhausted();
+    if (limit) return { ...work, finding: { ...finding, verdict: "blocked", reasons: [limit, ...finding.reasons] } };
+    toRepair = finding;
+  }
+}
+
+/** Tries the base and sets the clone up while the worker starts. */
+async function prepare({ order, conductor, bench, clone, crew }: Job): Promise<BaseTrial | Finding> {
   if (bench.obstacle) return unverified("blocked", bench.obstacle);
   async function setUp(): Promise<BaseTrial | Finding> {
     const base = await conductor.bases.of(bench);
@@ -44,33 +67,15 @@ export async function prepare({ order, conductor, bench, clone, crew }: Job): Pr
   return ground;
 }
 
-/** Lets the worker work. Failing checks go back to it until they pass or its repairs are used. */
-export async function workInRounds(job: Job, base: BaseTrial | Finding): Promise<Work> {
-  const { order, bench, clone, crew } = job;
-  if ("verdict" in base) return { commit: order.repository.head, finding: base };
-  let commit: string | undefined;
-  try {
-    let send = (): Promise<Stop> => begin(job);
-    for (let round = 1; ; round++) {
-      bench.watcher.onProgress({ kind: "working", model: crew.model, round });
-      commit = undefined;
-      let stop = await send();
-      while (stop.cause === "stuck") stop = await replaceWorker(job, stop.reason);
-      const cause = stop.cause === "settled" ? stop.cause : stop.reason;
-      bench.ledger.append(bench.stream, "worker.stopped", { round, cause, turns: crew.turns, costUsd: crew.costUsd });
-      if (stop.cause !== "settled")
-        return { finding: unverified(stop.cause === "limit" ? "blocked" : "failed", cause) };
-
-      commit = await clone.commit();
-      const finding = await verifyCommit(bench, base, commit);
-      if (finding.failing.length === 0 || round > order.policy.repairs) return { commit, finding };
-      const limit = crew.exhausted();
-      if (limit) return { commit, finding: { ...finding, verdict: "blocked", reasons: [limit, ...finding.reasons] } };
-      send = () => crew.work(repairPrompt(finding));
-    }
-  } catch (error) {
-    return { commit, finding: cutShort(bench, error) };
-  }
+/** Lets the worker work until it settles, replacing it if it gets stuck. Returns why it was stopped, if it was. */
+export async function letWorkerWork(job: Job, { number: round, toRepair }: Round): Promise<Finding | undefined> {
+  const { bench, crew } = job;
+  bench.watcher.onProgress({ kind: "working", model: crew.model, round });
+  let stop = await (toRepair ? crew.work(repairPrompt(toRepair)) : begin(job));
+  while (stop.cause === "stuck") stop = await replaceWorker(job, stop.reason);
+  const cause = stop.cause === "settled" ? stop.cause : stop.reason;
+  bench.ledger.append(bench.stream, "worker.stopped", { round, cause, turns: crew.turns, costUsd: crew.costUsd });
+  return stop.cause === "settled" ? undefined : unverified(stop.cause === "limit" ? "blocked" : "failed", cause);
 }
 
 /** A task goes to one worker only. After a crash, the next one takes over from it. */

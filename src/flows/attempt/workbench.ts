@@ -107,8 +107,11 @@ export class Workbench implements Bench {
     const venue = await placement.open(options.hosts, placesIn(folder, options.repository, "base"), work);
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      const store = await Store.create(options.repository, join(folder, "store"));
-      const tree = await openTree(store.folder, store.source.head);
+      const { repository } = options;
+      const [store, tree] = await Promise.all([
+        Store.create(repository, join(folder, "store")),
+        openTree(repository.root, repository.head),
+      ]);
       if (!eager) await venue.ready;
       return new Workbench(options, folder, store, tree, placement, venue);
     } catch (error) {

@@ -13,8 +13,8 @@ export interface LiveClaim {
   role: string;
   since: number;
   costUsd: number;
-  /** `preparing`: no worker yet. `waiting`: for the provider. `quiet`: nothing recorded for longer than its limit. */
-  liveness: "preparing" | "working" | "waiting" | "quiet" | "gone";
+  /** `preparing`: no worker has the task yet. `waiting`: for the provider. `quiet`: nothing recorded for longer than its limit. */
+  liveness: "preparing" | "working" | "verifying" | "waiting" | "quiet" | "gone";
   model: string | null;
   pid: number | null;
   /** When the attempt or its worker last recorded anything. */
@@ -49,10 +49,14 @@ function describeClaim(ledger: Ledger, journey: JourneyRecord, card: CardRecord,
   const remote = ledger.last(stream, "worker.heard")?.payload;
   const lastSeen = Math.max(started, ...[stream, ...sessions].map((each) => lastTime(ledger, each)));
   const call = worker && ledger.last(worker.session, "call.judged")?.payload;
+  const asked = (worker && ledger.last(worker.session, "request.started")?.time) ?? 0;
+  const isVerifying = (ledger.last(stream, "worker.stopped")?.time ?? 0) > asked;
   const resumes = Math.max(0, ...journey.pauses.map(({ until }) => until));
   const liveness = (): LiveClaim["liveness"] => {
     if (!worker) return remote ? "working" : "preparing";
     if (!isAlive(worker.process)) return "gone";
+    if (!ledger.last(stream, "task.sent")) return "preparing";
+    if (isVerifying) return "verifying";
     if (resumes > Date.now()) return "waiting";
     return Date.now() - Math.max(lastSeen, resumes) > journey.policy.limits.maxSilenceMs ? "quiet" : "working";
   };
