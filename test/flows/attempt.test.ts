@@ -77,9 +77,13 @@ test("a worker cannot touch or read a dirty checkout, its objects, refs or stash
       find $folder -type f -path '*/??/*' -exec chmod u+w {} + -exec truncate -s 0 {} +
     done; echo tried`;
   project.model.script = [
-    write("/tmp/damage.sh", script),
+    // The guard would read a shell script, and refuse it before the sandbox is tried.
+    write(
+      "/tmp/damage.cjs",
+      `require("node:child_process").spawnSync("sh", { input: ${JSON.stringify(script)}, stdio: ["pipe", 1, 2] })`,
+    ),
     together(
-      bash("sh /tmp/damage.sh"),
+      bash("node /tmp/damage.cjs"),
       write(join(project.project, "notes.txt"), ""),
       call("read", { path: join(project.project, "notes.txt") }),
     ),

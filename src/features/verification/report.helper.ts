@@ -1,11 +1,12 @@
 // Preloaded into every Node process of a check. Where that process is a test runner that Belay knows, it makes the
 // runner also write each test's name and result to a file, whatever the project's own reporter prints.
-import { spawnSync } from "node:child_process";
+import { ChildProcess, spawnSync } from "node:child_process";
 import { EventEmitter } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
 import { basename, relative } from "node:path";
 import type { TestEvent } from "node:test/reporters";
 import { isMainThread } from "node:worker_threads";
+import { keepingNodeOptions } from "./node-options.ts";
 
 const { env, argv } = process;
 const report = `${env.BELAY_REPORTS}/${process.pid}-${Date.now()}`;
@@ -58,6 +59,16 @@ function restartWithReporter(): never {
   process.exit(spawnSync(process.execPath, [...options, ...args], { stdio: "inherit" }).status ?? 1);
 }
 
+/** A package manager runs each script as `sh -c SCRIPT`. */
+function followScripts(): void {
+  const prototype = ChildProcess.prototype as unknown as { spawn(options: { args: string[] }): unknown };
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    const args = options.args.map((arg, index, all) => (all[index - 1] === "-c" ? keepingNodeOptions(arg) : arg));
+    return spawn.call(this, { ...options, args });
+  };
+}
+
 const choosesFile = argv.some((arg) => arg.startsWith("--outputFile"));
 const RUNNER_OPTIONS: Record<string, string[]> = {
   jest: choosesFile ? [] : ["--json", `--outputFile=${report}.json`],
@@ -73,5 +84,6 @@ if (isMainThread && !env.BELAY_RUNNER) {
   } else if (Object.hasOwn(RUNNER_OPTIONS, program)) {
     env.BELAY_RUNNER = program;
     argv.splice(argv.includes("--") ? argv.indexOf("--") : argv.length, 0, ...(RUNNER_OPTIONS[program] ?? []));
-  } else if (argv.some((arg) => /(^|\/)_?mocha(\.js|\/lib\/cli\/cli\.c?js)?$/.test(arg))) listenToMocha();
+  } else if (/^(npm(-cli)?|pnpm|yarn.*)$/.test(program)) followScripts();
+  else if (argv.some((arg) => /(^|\/)_?mocha(\.js|\/lib\/cli\/cli\.c?js)?$/.test(arg))) listenToMocha();
 }

@@ -6,6 +6,7 @@ import { withoutRepository } from "../../base/git/index.ts";
 import { createRedactor } from "../../base/secrets/index.ts";
 import type { Run } from "../../base/system/index.ts";
 import { formatDuration, shellWord } from "../../base/text/index.ts";
+import { keepingNodeOptions } from "./node-options.ts";
 import type { Plan } from "./plan.ts";
 import { reportingEnvironment, resultsInOutput, resultsInReports, type TestResult } from "./results.ts";
 
@@ -106,7 +107,7 @@ async function runCommand(
     bytes += chunk.length;
     while (bytes > MAX_OUTPUT_BYTES) bytes -= chunks.shift()?.length ?? 0;
   };
-  const { argv, cwd, env } = shell(checkout, command);
+  const { argv, cwd, env } = shell(checkout, reports ? keepingNodeOptions(command) : command);
   // One pipe keeps the two streams in order. Test results and their context are often split across them.
   const prepare = ["sh", "-c", `${reports ? `mkdir -p ${shellWord(reports)}; ` : ""}exec "$@" 2>&1`, "sh"];
   const start = (reports && checkout.check) || checkout.run;

@@ -35,7 +35,10 @@ interface Round {
 export async function inRounds(job: Job, play: (round: Round) => Promise<Work>): Promise<Work> {
   const { order, bench, crew } = job;
   const base = await prepare(job);
-  if ("verdict" in base) return { commit: order.repository.head, finding: base };
+  if ("verdict" in base) {
+    const left = order.cutOff ? [whereLeft(order.cutOff)] : [];
+    return { commit: order.repository.head, finding: { ...base, reasons: [...base.reasons, ...left] } };
+  }
   let toRepair: Finding | undefined;
   for (let number = 1; ; number++) {
     const work = await play({ number, base, toRepair }).catch((error): Work => ({ finding: cutShort(bench, error) }));
@@ -90,9 +93,12 @@ async function begin(job: Job): Promise<Stop> {
   const { attempt, saved } = cutOff;
   const problem = await (saved ? clone.resetTo(saved) : clone.inherit(attempt)).catch(explain);
   ledger.append(stream, "task.sent", { after: attempt });
-  const message = `Some work of the attempt that was cut off stays in ${saved ?? attemptFolder(attempt)}. ${problem}`;
-  if (problem) bench.watcher.onProgress({ kind: "warning", message });
+  if (problem) bench.watcher.onProgress({ kind: "warning", message: `${whereLeft(cutOff)} ${problem}` });
   else if (!saved) await removeTree(attemptFolder(attempt));
   const session = ledger.last(attemptStream(attempt), "worker.started")?.payload.session;
   return takeOver(job, "Its runner was cut off.", session, await survey(job));
+}
+
+function whereLeft({ attempt, saved }: NonNullable<Order["cutOff"]>): string {
+  return `Some work of the attempt that was cut off stays in ${saved ?? attemptFolder(attempt)}.`;
 }

@@ -26,6 +26,15 @@ const CASES = [
   ["node --test-reporter=spec a.test.mjs", NODE_SUITE, [...expected(""), "failed cart"]],
   ["node_modules/.bin/mocha -R dot a.js", { "a.js": SUITE }, expected("a.js > cart ")],
   ["node_modules/.bin/mocha --no-warnings a.js", { "a.js": SUITE }, expected("a.js > cart ")],
+  ["env NODE_OPTIONS=--no-warnings node_modules/.bin/mocha a.js", { "a.js": SUITE }, expected("a.js > cart ")],
+  [
+    "npm test",
+    {
+      "a.js": SUITE,
+      "package.json": { scripts: { test: "A=1 NODE_OPTIONS='--no-warnings --trace-exit' mocha a.js" } },
+    },
+    expected("a.js > cart "),
+  ],
   ["node_modules/.bin/vitest run --globals --no-cache", { "a.test.js": SUITE }, expected("a.test.js > cart > ")],
   [
     "pytest -q",
