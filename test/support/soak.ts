@@ -27,7 +27,7 @@ export async function soak(machine, model, { count, seed, kills }) {
   let runner = null;
 
   function kill(victim) {
-    const workers = liveClaims(ledger, machine.project).filter(({ liveness }) => liveness === "working");
+    const workers = liveClaims(ledger, machine.project).filter(({ liveness, pid }) => pid && liveness !== "gone");
     const pid = victim === "runner" ? runner.child.pid : workers[Math.floor(random() * workers.length)]?.pid;
     try {
       if (pid && process.kill(pid, "SIGKILL")) killed[victim]++;
