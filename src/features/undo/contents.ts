@@ -4,7 +4,7 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { promisify } from "node:util";
-import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { onDisk, type RawPath } from "../../base/disk/index.ts";
 import { inTransaction } from "../../base/ledger/index.ts";
 import { BelayError, errorCode, sha256 } from "../../base/system/index.ts";
@@ -13,6 +13,7 @@ import type { Entry, Listing } from "./entry.ts";
 /** Contents up to this size are rows of the database. Larger ones are files, copied off the main thread. */
 const ROW_BYTES = 256 * 1024;
 const BATCH = { rows: 1000, bytes: 1024 * 1024 };
+const QUICKLY = { [constants.ZSTD_c_compressionLevel]: 1 };
 const CHUNK_BYTES = 1024 * 1024;
 const SAMPLE_BYTES = 64 * 1024;
 /** Starts the id of a file that is kept by a hard link. */
@@ -44,7 +45,7 @@ export class Contents {
 
   put(bytes: Buffer): string {
     const id = sha256(bytes);
-    if (!this.#has(id)) this.#add(id, deflateRawSync(bytes, { level: 1, chunkSize: bytes.length + 64 }));
+    if (!this.#has(id)) this.#add(id, zstdCompressSync(bytes, { params: QUICKLY, chunkSize: bytes.length + 64 }));
     return id;
   }
 
@@ -88,11 +89,11 @@ export class Contents {
     return id;
   }
 
-  /** Writes what was put. Nothing may cite an id before this. */
-  flush(): void {
-    if (this.#batch.size === 0) return;
+  /** Writes what was put, and in the same transaction whatever cites it. */
+  flush(cite?: () => void): void {
     inTransaction(this.#database, () => {
       for (const [id, { size, data }] of this.#batch) this.#insert.run(id, size, data);
+      cite?.();
     });
     this.#batch.clear();
     this.#batchBytes = 0;
@@ -100,7 +101,7 @@ export class Contents {
 
   get(id: string): Buffer {
     const row = this.#row(id);
-    const bytes = row ? inflateRawSync(row) : fs.readFileSync(join(this.folder, id));
+    const bytes = row ? zstdDecompressSync(row) : fs.readFileSync(join(this.folder, id));
     if (sha256(bytes) !== id) throw damaged(id);
     return bytes;
   }

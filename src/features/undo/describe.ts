@@ -2,13 +2,13 @@ import { basename, dirname, relative } from "node:path";
 import { fromRaw, type RawPath, toRaw } from "../../base/disk/index.ts";
 import { isInside } from "../../base/system/index.ts";
 import { countOf, listOf, printable } from "../../base/text/index.ts";
-import { type Item, kindOf } from "./changes.ts";
+import { type Item, kindOf, type Value } from "./changes.ts";
 import { DOUBTS, type Step } from "./plan.ts";
 
 /** One step of an undo, as a person reads it. */
 export interface Line {
   action: "restore" | "revert" | "remove";
-  kind: "file" | "ref" | "staged" | "git";
+  kind: "file" | "mode" | "ref" | "staged" | "git";
   /** Relative to the workspace, for a path in it. */
   path: string;
   /** Why it needs a question, or why it failed. */
@@ -49,24 +49,37 @@ export function linesOf(steps: readonly Step[], place: Place, notes?: ReadonlyMa
       const path = nameOf({ kind: "file", path: item.git }, place);
       stores.set(item.git, { action: "restore", kind: "git", path, note });
     } else {
-      const kind = item.kind === "ref" || item.kind === "staged" ? item.kind : "file";
+      const kind = item.kind === "ref" || item.kind === "staged" ? item.kind : isModeOnly(step) ? "mode" : "file";
       lines.push({ action, kind, path: nameOf(item, place) + (folder ? "/" : ""), note });
     }
   }
-  const rank = ({ kind, path }: Line): number =>
-    kind === "staged" ? 2 : kind !== "file" || /^\.git\//.test(path) ? 1 : 0;
+  const rank = (line: Line): number => (line.kind === "staged" ? 2 : Number(isGits(line)));
   return [...lines, ...stores.values()].sort((a, b) => rank(a) - rank(b));
 }
 
-const SUFFIXES = { file: "", ref: "", staged: " (staged)", git: " (objects and logs)" };
-
-export function formatLine({ action, kind, path, note }: Line): string {
-  return `  ${action.padEnd(7)} ${shownName(path)}${SUFFIXES[kind]}${note ? `: ${shownName(note)}` : ""}`;
+function isModeOnly({ target, current }: Step): boolean {
+  const idOf = (value: Value | undefined): string | undefined =>
+    typeof value === "object" && value?.kind === "file" ? value.id : undefined;
+  return idOf(target) !== undefined && idOf(target) === idOf(current);
 }
 
+function isGits({ kind, path }: Line): boolean {
+  return kind === "ref" || kind === "git" || path.startsWith(".git/");
+}
+
+const SUFFIXES = { file: "", mode: " (permissions only)", ref: "", staged: " (staged)", git: " (objects and logs)" };
+
+export function formatLine({ action, kind, path, note }: Line): string {
+  const suffix = path === ".git/HEAD" ? " (which branch is checked out)" : SUFFIXES[kind];
+  return `  ${action.padEnd(7)} ${shownName(path)}${suffix}${note ? `: ${shownName(note)}` : ""}`;
+}
+
+/** Files and git's refs are cut short separately, so that no number of files hides the removal of a branch. */
 export function formatLines(lines: readonly Line[], shown: number): string[] {
-  const rest = lines.length > shown ? [`  and ${lines.length - shown} more`] : [];
-  return [...lines.slice(0, shown).map(formatLine), ...rest];
+  return [lines.filter((line) => !isGits(line)), lines.filter(isGits)].flatMap((group) => {
+    const rest = group.length > shown ? [`  and ${group.length - shown} more`] : [];
+    return [...group.slice(0, shown).map(formatLine), ...rest];
+  });
 }
 
 /** "a.ts, b.ts and 4 more", for a list of checkpoints. */

@@ -23,8 +23,10 @@ export interface UndoResult {
 export function mainQuestion(checkpoints: readonly Checkpoint[], lines: Line[], doubted: Line[]): Question {
   const [first, ...later] = new Map(checkpoints.map(({ prompt, label }) => [prompt, label])).values();
   const also = later.length > 0 ? `, and ${later.length} later` : "";
-  // What overwrites someone's work must not be among the lines that are cut.
-  const sorted = lines.toSorted((a, b) => Number(!a.note) - Number(!b.note));
+  // What overwrites someone's work must not be among the lines that are cut. What only comes back may be.
+  const isCut = lines.length > SHOWN_LINES;
+  const weight = ({ note, action }: Line): number => (note ? 0 : isCut && action === "restore" ? 2 : 1);
+  const sorted = lines.toSorted((a, b) => weight(a) - weight(b));
   const rest =
     doubted.length > 0 ? [`Not included: ${countOf(doubted.length, "change")} that may hold other work.`] : [];
   return {

@@ -29,6 +29,8 @@ export interface IntendedChange {
   paths?: string[];
   /** Absolute paths that an approved command is about to destroy or overwrite, maybe outside the workspace. */
   doomed: string[];
+  /** Takes over the checkpoint's write to the ledger, so that it can share a sync with the caller's own. */
+  record?: (append: () => void) => void;
 }
 
 /** A message from the person. It gets its id from the first checkpoint that follows it. */
@@ -69,10 +71,11 @@ export class Recorder {
   /** Saves what has changed, so that little is left to do when a call comes. */
   async refresh(): Promise<void> {
     await this.#snapshot([...this.#trees.keys()]);
+    this.#store.commit();
     await prune(this.#store, this.#signal);
   }
 
-  async begin({ paths, doomed }: IntendedChange, prompt: Prompt): Promise<string> {
+  async begin({ paths, doomed, record }: IntendedChange, prompt: Prompt): Promise<string> {
     const { workspace, gitFolders, ledger, stream } = this.#options;
     const named = [...(paths ?? []), ...doomed]
       .flatMap(rootsOf)
@@ -96,7 +99,9 @@ export class Recorder {
     };
     const checkpoint = { ...(earlier ?? fresh), before };
     this.#store.save(checkpoint);
-    if (!earlier) ledger.append(stream, "checkpoint.taken", { checkpoint: id, workspace, label });
+    const announce = (): void => void ledger.append(stream, "checkpoint.taken", { checkpoint: id, workspace, label });
+    if (!earlier && record) record(announce);
+    else if (!earlier) announce();
     prompt.id ??= checkpoint.prompt;
     this.#open = { checkpoint, calls: (this.#open?.calls ?? 0) + 1 };
     this.#warn(before);
@@ -110,7 +115,8 @@ export class Recorder {
     try {
       const after = await this.#snapshot(checkpoint.before.map(([root]) => root));
       if (after.length < checkpoint.before.length) throw new BelayError("It left too many files to look at.");
-      this.#store.save({ ...checkpoint, after, ended: Date.now() });
+      // If a power cut loses this, the call counts as one that Pi died in.
+      this.#store.commit({ ...checkpoint, after, ended: Date.now() });
     } catch (error) {
       this.#options.notify(`Undo could not record what the last call changed, so it will ask: ${explain(error)}`);
     }

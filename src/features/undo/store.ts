@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import type { DatabaseSync } from "node:sqlite";
+import type { DatabaseSync, StatementSync } from "node:sqlite";
 import type { RawPath } from "../../base/disk/index.ts";
 import { openDatabase } from "../../base/ledger/index.ts";
 import { stateFolder } from "../../base/system/index.ts";
@@ -48,29 +48,44 @@ export function newId(): string {
 export class Store {
   readonly database: DatabaseSync;
   readonly contents: Contents;
+  readonly #statements: Record<"save" | "lastScan" | "saveScan", StatementSync>;
+  /** Scans that will be written with the next commit. */
+  readonly #scans = new Map<RawPath, Entry>();
 
   constructor() {
     const folder = join(stateFolder(), "undo");
     this.database = openDatabase(folder, MIGRATIONS, join(folder, "undo.db"));
     this.database.exec("PRAGMA synchronous = NORMAL");
     this.contents = new Contents(this.database, join(folder, "large"));
+    this.#statements = {
+      save: this.database.prepare(
+        `INSERT INTO checkpoints (id, workspace, time, record) VALUES (?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET record = excluded.record`,
+      ),
+      lastScan: this.database.prepare("SELECT entry FROM roots WHERE path = ?"),
+      saveScan: this.database.prepare("REPLACE INTO roots VALUES (?, ?, ?)"),
+    };
   }
 
   /** Adds or updates a checkpoint. It is on disk when this returns, with all that it cites. */
   save(checkpoint: Checkpoint): void {
-    this.contents.flush();
-    // Contents are written without waiting for the disk. They are earlier in the same log, so this sync covers them.
+    // Other commits do not wait for the disk. They are earlier in the same log, so this sync covers them.
     this.database.exec("PRAGMA synchronous = FULL");
     try {
-      this.database
-        .prepare(
-          `INSERT INTO checkpoints (id, workspace, time, record) VALUES (?, ?, ?, ?)
-           ON CONFLICT DO UPDATE SET record = excluded.record`,
-        )
-        .run(checkpoint.id, checkpoint.workspace, checkpoint.time, JSON.stringify(checkpoint));
+      this.commit(checkpoint);
     } finally {
       this.database.exec("PRAGMA synchronous = NORMAL");
     }
+  }
+
+  /** Writes the contents and scans so far, and a checkpoint. A power cut may lose this, though only as a whole. */
+  commit(checkpoint?: Checkpoint): void {
+    const { save, saveScan } = this.#statements;
+    this.contents.flush(() => {
+      for (const [path, entry] of this.#scans) saveScan.run(path, Date.now(), JSON.stringify(entry));
+      if (checkpoint) save.run(checkpoint.id, checkpoint.workspace, checkpoint.time, JSON.stringify(checkpoint));
+    });
+    this.#scans.clear();
   }
 
   /** Oldest first. */
@@ -81,13 +96,12 @@ export class Store {
 
   /** The latest scan of a folder, by any session. Files whose stamps still match it are not read again. */
   lastScan(path: RawPath): Entry | undefined {
-    const row = this.database.prepare("SELECT entry FROM roots WHERE path = ?").get(path);
-    return row && JSON.parse(row.entry as string);
+    const row = this.#statements.lastScan.get(path);
+    return this.#scans.get(path) ?? (row && JSON.parse(row.entry as string));
   }
 
   saveScan(path: RawPath, entry: Entry): void {
-    this.contents.flush();
-    this.database.prepare("REPLACE INTO roots VALUES (?, ?, ?)").run(path, Date.now(), JSON.stringify(entry));
+    this.#scans.set(path, entry);
   }
 
   [Symbol.dispose](): void {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { type Approval, listGrants, type Person, requestApproval, revokeGrant } from "../../base/approval/index.ts";
 import { parseSettings, type Rule, userConfigFile, userSchema } from "../../base/config/index.ts";
-import type { Ledger } from "../../base/ledger/index.ts";
+import { type Ledger, seal } from "../../base/ledger/index.ts";
 import { describePlaces } from "../../base/places/index.ts";
 import { type Conversion, compileRules, convertClaudePermissions } from "../../base/policy/index.ts";
 import { BelayError, readText, workspaceOf } from "../../base/system/index.ts";
@@ -94,5 +94,6 @@ async function rewrite(
     current: () => ({ before: readConfig(), after }),
   });
   if (outcome === "approved") writeConfig(after);
+  seal(ledger, STREAM);
   return outcome;
 }

@@ -42,7 +42,8 @@ async function run(id: string | undefined, options: Options): Promise<void> {
     );
   }
 
-  const ledger = new (await import("../../base/ledger/index.ts")).Ledger();
+  const { Ledger, seal } = await import("../../base/ledger/index.ts");
+  const ledger = new Ledger();
   const request = { workspace, ledger, stream: STREAM, id, only: options.only?.map((path) => resolve(path)) };
   try {
     if (options.diff) {
@@ -55,6 +56,7 @@ async function run(id: string | undefined, options: Options): Promise<void> {
         overwrite: options.overwrite,
         person: personAtTerminal(options.yes),
       });
+      seal(ledger, STREAM);
       print(result, feature.formatResult(result, "belay undo"));
       if (result.outcome !== "undone") process.exitCode = 1;
     }

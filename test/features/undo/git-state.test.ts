@@ -197,3 +197,21 @@ test("a worktree that the agent made and removed does not come back", async () =
   await session.undo();
   expect(project.sh("git worktree list | wc -l; ls")).toBe("1\na.txt");
 });
+
+test("the question shows a branch's removal however many files change, and marks a change of mode", async () => {
+  const project = useProject({ a: "a" });
+  const session = project.start();
+  await session.call("git switch -qc topic; chmod +x a; touch f{1..40}");
+  let shown = [];
+  const ask = async ({ details }) => {
+    shown = details;
+    return { yes: false };
+  };
+  await session.undo({ person: { by: "dialog", ask } });
+  expect(shown[1]).toBe("  revert  a (permissions only)");
+  expect(shown.slice(-3)).toEqual([
+    "  and 26 more",
+    "  revert  .git/HEAD (which branch is checked out)",
+    "  remove  refs/heads/topic",
+  ]);
+});
