@@ -21,6 +21,7 @@ const CHECKERS = [
   /make|node --test|(sh |bash )?[\w./]*\/(test|check)s?(\.sh)?|(sh|bash) (test|check)s?\.sh/,
 ];
 const CHECK = new RegExp(`(^|[;&|(\\n]) *(${CHECKERS.map(({ source }) => source).join("|")})(?![\\w/.-])`);
+const HIDDEN_EXIT = "exit code hidden by a later command";
 
 export interface NoteFacts {
   branch: readonly Node[];
@@ -103,8 +104,12 @@ function checksIn(exchanges: Exchange[], { checks, redact }: NoteFacts): string[
   for (const [place, call] of exchanges.entries()) {
     const command = String(call.arguments.command);
     if (call.name !== "bash" || !(CHECK.test(command) || checks.some((check) => command.includes(check)))) continue;
-    const ending = call.result ? textOf(call.result).trim().split("\n").filter(Boolean).slice(-3).join(" / ") : "";
-    const result = call.result?.message?.isError ? "failed" : "exit 0";
+    const printed = call.result ? textOf(call.result).split("\n") : [];
+    const ending = printed
+      .filter((line) => /[\p{L}\d]/u.test(line))
+      .slice(-3)
+      .join(" / ");
+    const result = call.result?.message?.isError ? "failed" : hidesExit(command, checks) ? HIDDEN_EXIT : "exit 0";
     const outcome = isOpen(call) ? "no result" : `${result} (${oneLine(redact(ending), 200)})`;
     lines.delete(command);
     lines.set(
@@ -113,6 +118,14 @@ function checksIn(exchanges: Exchange[], { checks, redact }: NoteFacts): string[
     );
   }
   return [...lines.values()];
+}
+
+/** In `npm test | tail`, the call succeeds though the tests fail. */
+function hidesExit(command: string, checks: readonly string[]): boolean {
+  const named = checks.find((check) => command.includes(check));
+  const found = named ?? command.match(CHECK)?.[0] ?? "";
+  const rest = command.slice(command.indexOf(found) + found.length).trim();
+  return (command.includes("pipefail") ? /\|\||[;\n]/ : /[|;\n]/).test(rest);
 }
 
 function verdictsIn(branch: readonly Node[]): string[] {

@@ -4,7 +4,13 @@ import { SessionManager } from "@earendil-works/pi-coding-agent";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Ledger } from "../../../src/base/ledger/index.ts";
-import { applyPatch, inspectFile, recall, withCallsPaired } from "../../../src/features/continuity/index.ts";
+import {
+  applyPatch,
+  composeNote,
+  inspectFile,
+  recall,
+  withCallsPaired,
+} from "../../../src/features/continuity/index.ts";
 import { fromTemplate, Sources, textsByCitation, toTemplate } from "../../../src/features/continuity/template.ts";
 import { useMachine } from "../../support/index.ts";
 
@@ -110,4 +116,23 @@ test("the pages of a long entry add up to it, and none cuts a character", () => 
     offset = Number(more?.text.match(/offset (\d+)/)[1]);
   }
   expect([pages.join(""), pages.map((page) => page.isWellFormed())]).toEqual([content, [true, true, true]]);
+});
+
+test.each([
+  ["cd app && npm test 2>&1 && echo done", "exit 0"],
+  ["set -o pipefail; npm test | tail -3", "exit 0"],
+  ["npm test 2>&1 | tail -3", "exit code hidden by a later command"],
+  ["pytest || true", "exit code hidden by a later command"],
+  ["./verify; git status", "exit code hidden by a later command"],
+])("a note says of `%s`: %s", (command, outcome) => {
+  const asked = { role: "assistant", content: [{ type: "toolCall", id: "1", name: "bash", arguments: { command } }] };
+  const answered = {
+    role: "toolResult",
+    toolCallId: "1",
+    isError: false,
+    content: [{ type: "text", text: "ran\n====" }],
+  };
+  const branch = [asked, answered].map((message) => ({ type: "message", message }));
+  const note = composeNote({ branch, files: [], checks: ["./verify"], verdicts: [], redact: (text) => text });
+  expect(note).toContain(`: ${outcome} (ran)`);
 });
