@@ -63,6 +63,21 @@ test("finishes on megabytes of near misses", () => {
   }
 });
 
+test("no repeated text makes masking slow", async () => {
+  const pieces = `sk- eyJ aaaaaaaa . :// a : @ token TOKEN= _KEY= password curl -u mysql -p redis-cli -a sshpass
+    -- - Bearer authorization -----BEGIN PRIVATE KEY----- -----END " ' = 1 $ xoxb- ghp_ SG.`.split(/\s+/);
+  const piece = fc.array(fc.constantFrom(...pieces, " ", " ", "\n"), { minLength: 1, maxLength: 5 });
+  await fc.assert(
+    fc.property(piece, (parts) => {
+      const text = parts.join("");
+      const before = process.cpuUsage();
+      redact(text.repeat(200_000 / text.length));
+      expect(process.cpuUsage(before).user / 1e6).toBeLessThan(2);
+    }),
+    { endOnFailure: true },
+  );
+});
+
 test.each([
   ["ANTHROPIC_API_KEY", "x", true],
   ["GH_TOKEN", "x", true],

@@ -21,9 +21,11 @@ const WIDENS_PUSH = /^(\+|:|-[a-z]*[fd]|--(?!dry-run)(fo(?!llow)|de|mi|pru|ta|al
 /** Throws if a rule fails one of its own examples. */
 export function compileRules(places: Places, rules: readonly Rule[]): UserRule[] {
   return rules.map((rule) => {
-    const commands = rule.command?.map((pattern) => commandTest(pattern, rule.verdict === "allow"));
-    const expression = rule.matches === undefined ? undefined : new RegExp(rule.matches, "s");
-    const paths = rule.path?.map((pattern) => pathPattern(places, pattern, rule.verdict !== "allow")) ?? [];
+    // An accented letter has two spellings that look alike. A refusal covers both, and leave only the one written.
+    const spell = (text: string): string => (rule.verdict === "allow" ? text : text.normalize());
+    const commands = rule.command?.map((pattern) => commandTest(spell(pattern), rule.verdict === "allow"));
+    const expression = rule.matches === undefined ? undefined : new RegExp(spell(rule.matches), "s");
+    const paths = rule.path?.map((pattern) => pathPattern(places, pattern, rule.verdict !== "allow", spell)) ?? [];
     const tools = rule.tool?.map((pattern) => matcher(pattern)) ?? [];
     // An allow rule opens only the web's ports, as `network.allow` does. The others hold for any.
     const anyPort = (entry: string, host: string): string =>
@@ -33,14 +35,17 @@ export function compileRules(places: Places, rules: readonly Rule[]): UserRule[]
       coversStep(step, tool) {
         if (rule.verdict === "allow" && step.effects.some((effect) => exceeds(rule, effect))) return false;
         if (!commands && !expression) return tools.some((matches) => matches(tool));
-        return spellingsOf(step).some(({ argv, lead }) => {
+        return spellingsOf(step).some(({ argv: written, lead }) => {
+          const argv = written.map(spell);
           if (commands && !commands.some((test) => test(argv) > lead)) return false;
           if (!expression) return true;
           const found = expression.exec(argv.join(" "));
           if (found)
             return commands !== undefined || found.index + found[0].length > argv.slice(0, lead).join(" ").length;
           // A commit message may come on standard input. Text there can bring a refusal, never leave.
-          return rule.verdict !== "allow" && commands !== undefined && expression.test(step.input?.(false) ?? "");
+          return (
+            rule.verdict !== "allow" && commands !== undefined && expression.test(spell(step.input?.(false) ?? ""))
+          );
         });
       },
       coversEffect(effect) {
@@ -119,15 +124,16 @@ interface PathPattern {
 }
 
 /** As in `.gitignore`, a bare name may count at any depth. */
-function pathPattern(places: Places, written: string, anyDepth: boolean): PathPattern {
+function pathPattern(places: Places, written: string, anyDepth: boolean, spell: (text: string) => string): PathPattern {
   const pattern = anyDepth && !/\/.|^[~/]|^\.+\/?$/.test(written) ? `**/${written}` : written;
   const { base: start, glob } = picomatch.scan(pattern.replace(/(?<=.)\/(\*\*)?$/, ""));
   const base = locate(places, start);
-  const test = glob ? picomatch([glob, `${glob}/**`], { dot: true }) : () => true;
+  const top = spell(base);
+  const test = glob ? picomatch([glob, `${glob}/**`].map(spell), { dot: true }) : () => true;
   return {
     base,
     isGlob: glob !== "",
-    matches: (path) => isInside(path, base) && test(path.slice(base.length).replace(/^\//, "")),
+    matches: (path) => isInside(spell(path), top) && test(spell(path).slice(top.length).replace(/^\//, "")),
   };
 }
 

@@ -1,5 +1,5 @@
-import { hash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { closeSync, constants, openSync, readSync } from "node:fs";
 import { inflateSync } from "node:zlib";
 import { toRaw } from "../../base/disk/index.ts";
 import { entryAt } from "../../base/effects/index.ts";
@@ -12,23 +12,30 @@ import type { Places } from "../../base/places/index.ts";
 export const MAX_HASHED_BYTES = 2_000_000;
 const MAX_INDEX_BYTES = 100_000_000;
 
-export function contentOf(path: string, maxBytes: number): Buffer | undefined {
-  const stats = entryAt(path);
+export function contentOf(path: string, maxBytes: number, stats = entryAt(path)): Buffer | undefined {
+  if (!stats?.isFile() || stats.size > maxBytes) return undefined;
   try {
-    return stats?.isFile() && stats.size <= maxBytes ? readFileSync(path) : undefined;
+    const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      // One byte more shows a file that has grown since.
+      const bytes = Buffer.allocUnsafe(stats.size + 1);
+      return readSync(file, bytes) === stats.size ? bytes.subarray(0, stats.size) : undefined;
+    } finally {
+      closeSync(file);
+    }
   } catch {
     return undefined;
   }
 }
 
 /** The id that git would give a file's bytes. */
-export function blobOf(path: string): string | undefined {
-  const content = contentOf(path, MAX_HASHED_BYTES);
+export function blobOf(path: string, stats = entryAt(path)): string | undefined {
+  const content = contentOf(path, MAX_HASHED_BYTES, stats);
   return content && blobOfContent(content);
 }
 
 export function blobOfContent(content: Buffer): string {
-  return hash("sha1", Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]));
+  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
 /** Git's index as it is now. It is parsed only when that is needed. */

@@ -125,8 +125,9 @@ export class Memory {
       stashed = own && own.logSize <= this.#stashLogSize() ? own.trails : new Map();
     }
     for (const path of readOnly ? [] : this.#touchedBy(effects)) {
-      const trail = stashed && !this.#current(path) ? stashed.get(path) : this.#trails.get(path);
-      if (trail) this.#trails.set(path, Object.assign(trail, { stamp: stampOf(entryAt(path)) }));
+      const stats = entryAt(path);
+      const trail = stashed && !this.#current(path, stats) ? stashed.get(path) : this.#trails.get(path);
+      if (trail) this.#trails.set(path, Object.assign(trail, { stamp: stampOf(stats) }));
     }
     for (const effect of effects) {
       if (!("path" in effect)) continue;
@@ -223,7 +224,7 @@ export class Memory {
       trail = { stamp: stampOf(stats), isNew: !stats || this.made(path, stats), isSeen: false, versions: new Set() };
       this.#trails.set(path, trail);
     }
-    const blob = trail.isNew ? undefined : blobOf(path);
+    const blob = trail.isNew ? undefined : blobOf(path, stats);
     if (blob) trail.versions.add(blob);
   }
 

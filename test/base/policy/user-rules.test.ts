@@ -1,6 +1,8 @@
+import * as fc from "fast-check";
+import * as v from "valibot";
 import { describe, expect, test } from "vitest";
-import { parseProjectConfig } from "../../../src/base/config/index.ts";
-import { convertClaudePermissions } from "../../../src/base/policy/index.ts";
+import { parseProjectConfig, userSchema } from "../../../src/base/config/index.ts";
+import { compileRules, convertClaudePermissions } from "../../../src/base/policy/index.ts";
 import { guardIn, shareProject } from "../../features/guard/project.ts";
 
 const machine = shareProject();
@@ -37,6 +39,9 @@ test.each([
   [{ verdict: "allow", host: ["*.example.com"] }, "curl https://api.example.com", "allow"],
   [{ verdict: "allow", host: ["*.example.com"] }, "curl https://notexample.com", "new-host"],
   [{ verdict: "allow", host: ["example.com"] }, "curl -T notes.txt example.com", "upload"],
+  [{ verdict: "deny", command: ["make gro\u0308ße"] }, "make größe", "user-rule"],
+  [{ verdict: "deny", matches: "größe" }, "make gro\u0308ße", "user-rule"],
+  [{ verdict: "deny", path: ["src/größe/**/ö*"] }, "touch src/gro\u0308ße/o\u0308l", "user-rule"],
   [{ verdict: "ask", command: ["npm install"] }, "cd src && env npm --prefix .. install a", "user-rule"],
   [{ verdict: "ask", command: ["npm install"] }, "npm run install", "allow"],
   [{ verdict: "deny", command: ["rm -rf"] }, "/bin/rm dist -f -r", "user-rule"],
@@ -88,6 +93,27 @@ test.each([{}, { command: "a", host: "b" }, { matches: "(" }, { command: "a", ac
 );
 
 describe("Claude Code's permissions", () => {
+  test("each entry is skipped with a reason, or becomes a rule that can be used", async () => {
+    const pieces = [..."*:/~.()[]{}\\!+?^ \n\0-", "git", "a", "**", "domain:", "example.com", ":*"];
+    const specifier = fc.array(fc.constantFrom(...pieces), { maxLength: 5 }).map((parts) => parts.join(""));
+    const tool = fc.constantFrom("Bash", "Read", "Edit", "WebFetch", "mcp__a", "constructor", "");
+    const entry = fc.oneof(
+      fc.jsonValue(),
+      specifier,
+      ...Array(4).fill(fc.tuple(tool, specifier).map(([a, b]) => `${a}(${b})`)),
+    );
+    const key = fc.constantFrom("allow", "ask", "deny", "additionalDirectories");
+    const { places } = guardWith();
+    await fc.assert(
+      fc.property(key, entry, (name, value) => {
+        const { rules, skipped } = convertClaudePermissions({ permissions: { [name]: [value] } });
+        expect(rules.length + skipped.length).toBe(1);
+        compileRules(places, v.parse(userSchema, { rules }).rules);
+      }),
+      { numRuns: fc.readConfigureGlobal().numRuns * 10 },
+    );
+  });
+
   const { rules, skipped } = convertClaudePermissions({
     permissions: {
       allow: [

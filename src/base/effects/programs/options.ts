@@ -40,7 +40,7 @@ export class Options {
       } else if (arg[1] === "-" || valued.includes(arg)) {
         const equals = arg.indexOf("=");
         if (equals > 0) this.#given.push([arg.slice(0, equals), arg.slice(equals + 1)]);
-        else this.#given.push([arg, valued.includes(arg) ? args[++index] : undefined]);
+        else this.#given.push([arg, isAmong(arg, valued) ? args[++index] : undefined]);
       } else {
         for (let at = 1; at < arg.length; at++) {
           const name = `-${arg[at]}`;
@@ -70,8 +70,12 @@ export class Options {
   #named(names: string): [string, string?][] {
     if (this.#given.length === 0) return [];
     const wanted = namesIn(names);
-    const isShortFor = (given: string): boolean =>
-      given.length > 3 && wanted.some((name) => name.startsWith(given) && name[given.length] !== "-");
-    return this.#given.filter(([given]) => wanted.includes(given) || isShortFor(given));
+    return this.#given.filter(([given]) => isAmong(given, wanted));
   }
+}
+
+/** `--out` is short for `--output`, but `--force` is not short for `--force-with-lease`. */
+function isAmong(given: string, names: string[]): boolean {
+  if (names.includes(given)) return true;
+  return given.length > 3 && names.some((name) => name.startsWith(given) && name[given.length] !== "-");
 }

@@ -72,7 +72,13 @@ function joined(pieces: Piece[]): string {
 
 function piecesOf({ text, parts = [] }: Pick<Word, "text" | "parts">, scope: Scope, quoted: boolean): Piece[] {
   return parts.flatMap((part, index) => {
-    if (index === 0 && part.type === "Literal" && text.startsWith("~"))
+    // In `~*` or `~$name`, the tilde is only a character.
+    if (
+      index === 0 &&
+      part.type === "Literal" &&
+      text.startsWith("~") &&
+      (parts.length === 1 || part.value.includes("/"))
+    )
       return [{ text: expandTilde(part.value, scope) }];
     return partPieces(part, scope, quoted);
   });
@@ -100,7 +106,7 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
     case "SimpleExpansion": {
       const name = part.text.slice(1);
       const values = lookUp(scope.state, name) ?? [UNKNOWN];
-      return valuePieces(name === "@" || name === "*" ? values : values.slice(0, 1), quoted, scope);
+      return valuePieces(name === "@" || name === "*" ? values : values.slice(0, 1), quoted, scope, name === "*");
     }
     case "ParameterExpansion":
       if (part.operation?.type === "Default" && part.operation.operator.endsWith("="))
@@ -109,6 +115,7 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
         expandParameter(part, scope.state, (word) => expandText(word, scope)),
         quoted,
         scope,
+        (part.index?.text ?? part.parameter) === "*",
       );
     case "CommandExpansion":
       return valuePieces([scope.substitute(part.script)(true).trimEnd()], quoted, scope);
@@ -123,8 +130,9 @@ function partPieces(part: WordPart, scope: Scope, quoted: boolean): Piece[] {
   }
 }
 
-function valuePieces(values: string[], quoted: boolean, { state }: Scope): Piece[] {
+function valuePieces(values: string[], quoted: boolean, { state }: Scope, isStar = false): Piece[] {
   const separators = [...(lookUp(state, "IFS")?.[0] ?? "").slice(0, 20)];
+  if (quoted && isStar) return [{ text: values.join(separators[0] ?? "") }];
   const split = (value: string): string[] =>
     separators.reduce((parts, mark) => parts.flatMap((part) => part.split(mark)), [value]);
   const texts = quoted ? values : bounded(values, (value) => (isKnown(separators.join("")) ? split(value) : [UNKNOWN]));
