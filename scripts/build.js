@@ -60,8 +60,6 @@ const results = await Promise.all([
     // Whoever loads a CommonJS module takes the module itself for its default export.
     footer: { js: "module.exports = module.exports.default;" },
   }),
-  // The viewer's thread is built alone, since each further entry above would split the chunks that Pi loads at its start.
-  build({ ...common, ...modules, entryPoints: { "viewer-thread": "src/interfaces/viewer/thread.ts" } }),
   build({
     ...common,
     entryPoints: globSync("src/interfaces/viewer/app/{app.tsx,app.css,index.html,icon.svg}"),

@@ -5,6 +5,7 @@ export { readText, removeTree, writeDurably } from "./files.ts";
 export { linesOf } from "./lines.ts";
 export {
   agentFolder,
+  belayVersion,
   expandHome,
   findUp,
   isInside,

@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { BelayError } from "./errors.ts";
@@ -52,9 +52,17 @@ export function packageRoot(): string {
   return findUp(import.meta.dirname, "extension.ts") ?? dirname(import.meta.dirname);
 }
 
-/** Pi's agent folder, found as Pi finds it. */
+export function belayVersion(): string {
+  return JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version;
+}
+
+let lastAgentFolder = { named: "", real: "" };
+
+/** Pi's agent folder, found as Pi finds it. Each call of a tool asks for it several times. */
 export function agentFolder(): string {
-  return realPath(resolve(expandHome(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent")));
+  const named = resolve(expandHome(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent"));
+  if (named !== lastAgentFolder.named) lastAgentFolder = { named, real: realPath(named) };
+  return lastAgentFolder.real;
 }
 
 /** Belay's state: the ledger, the key, receipts and the user's config. No tool can reach it. */

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Command, CommanderError } from "commander";
-import { packageRoot } from "../../base/system/index.ts";
+import { belayVersion } from "../../base/system/index.ts";
 import { declareBoard } from "./board.ts";
 import { declareCheck } from "./check.ts";
 import { declareDemo } from "./demo.ts";
@@ -50,10 +48,9 @@ const JOBS: Record<string, string[]> = {
 
 /** Each command's file only declares it. Its action imports the feature, so no command pays for another's code. */
 export function createProgram(): Command {
-  const { version } = JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8"));
   const program = new Command("belay")
     .description("Leave Pi working, and trust what you find. With no command, starts Pi under guard.")
-    .version(version)
+    .version(belayVersion())
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
