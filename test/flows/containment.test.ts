@@ -2,6 +2,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { findProgram } from "../../src/base/system/index.ts";
 import { EVENTUALLY, useServer } from "../features/sandbox/support.ts";
 import {
   BELAY,
@@ -323,3 +324,46 @@ test("`belay pi` starts Pi with only the secrets that it, its provider, MCP serv
   const kept = "ANTHROPIC_API_KEY,COLOUR,DOCS_TOKEN,MY_TOKEN";
   expect(stderr.trim()).toBe(`${kept} ${kept}`);
 });
+
+test("no tool shows a login that is written in git's config", async () => {
+  const before = (machine) => {
+    machine.git("remote", "add", "origin", "https://me:made-up-1@example.com/app.git");
+    machine.git("config", "--global", "github.token", "made-up-2");
+  };
+  const looks = [
+    call("read", { path: ".git/config" }),
+    call("read", { path: "~/.gitconfig" }),
+    call("grep", { pattern: "example", path: ".git/config" }),
+    "git remote -v | head -1",
+  ];
+  const { pi } = await start([looks], { before, args: ["--tools", "read,grep,bash"] });
+  const seen = texts(await pi.prompt("Go"));
+  expect(seen).toEqual(
+    ["https://me:[redacted]@", "token = [redacted]", "me:[redacted]@", "https://example.com"].map((text) =>
+      expect.stringContaining(text),
+    ),
+  );
+  expect(seen.join()).not.toContain("made-up");
+});
+
+const canBuildAddons =
+  ["make", "g++", "python3"].every((name) => findProgram(name)) &&
+  existsSync(join(process.execPath, "../../include/node"));
+
+test.runIf(canBuildAddons)(
+  "an install builds a native addon without a download, and skips husky's set-up",
+  async () => {
+    const files = {
+      "package.json": { name: "addon", scripts: { install: "node-gyp rebuild", prepare: 'test "$HUSKY" = 0' } },
+      "binding.gyp": { targets: [{ target_name: "addon", sources: ["addon.c"] }] },
+      "addon.c":
+        "#include <node_api.h>\nNAPI_MODULE_INIT() { napi_create_int32(env, 42, &exports); return exports; }\n",
+    };
+    const commands = [
+      "npm install --silent --no-audit >/dev/null 2>&1 && node -p 'require(\"./build/Release/addon\")'",
+      "echo a$HUSKY",
+    ];
+    const { pi } = await start([commands], { files });
+    expect(texts(await pi.prompt("Go"))).toEqual(["42", "a"]);
+  },
+);

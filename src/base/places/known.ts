@@ -30,7 +30,7 @@ export const AGENT_READABLE = words("bin skills prompts extensions git npm AGENT
 export const AGENT_CREDENTIALS = words("auth.json models.json mcp.json mcp-auth.json");
 
 /** What agents read their settings and extensions from, in a project or in the home folder. */
-export const AGENT_SETTINGS = words(".pi .claude .codex .cursor .gemini .opencode .mcp.json");
+export const AGENT_SETTINGS = words(".pi .agents .claude .codex .cursor .gemini .opencode .mcp.json");
 
 /** Where git finds programs to run, relative to a git folder. */
 export const GIT_SETTINGS = words("hooks config config.worktree commondir");

@@ -33,8 +33,8 @@ export async function runInBubblewrap(containment: Containment, command: Command
 
 function start(containment: Containment, command: Command): Promise<Outcome> {
   const { places, network, overrides = [], scratchHome = false, lasting = false } = containment;
-  const bwrap = sandboxProgram("bwrap");
   const namespaces = network?.namespaces;
+  const bwrap = namespaces?.bwrap ?? sandboxProgram("bwrap");
   const sharesProcesses = lasting && namespaces !== undefined;
   const descriptors = [...(command.descriptors ?? [])];
   const opened: number[] = [];

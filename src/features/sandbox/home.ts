@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { entryAt } from "../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../base/places/index.ts";
-import { isSecretVariable } from "../../base/secrets/index.ts";
 import { expandHome, readText, realPath } from "../../base/system/index.ts";
 import { type Access, type Overrides, standIn } from "./access.ts";
+import { secretsInConfig, withoutSecrets } from "./git-secrets.ts";
+import { mask, secretsAmong } from "./redaction.ts";
 
 /** What of the home folder's own arrangement a command needs, if tools are to act as they do for the person. */
 export interface HomeView {
@@ -21,7 +22,6 @@ const BROWSERS = { PLAYWRIGHT_BROWSERS_PATH: ".cache/ms-playwright", CYPRESS_CAC
 const NAMING_SECTION = /^[ \t]*\[(include|core|commit|init)\w*[\s\]].*(\r?\n(?![ \t]*\[).*)*/gim;
 const GIT_PATH =
   /^\s*(?:\[.*?\])?\s*(path|excludesfile|attributesfile|hookspath|template|templatedir)\s*=\s*(?:"(.*)"|([^#;\n]*))/gim;
-const GIT_SECRET = /^\s*[\w-]*(token|pass(word)?|secret|key(?<!signingkey)|extraheader)\s*=|password=/i;
 
 export function homeView(places: Places, env: NodeJS.ProcessEnv): HomeView {
   const inHome = (name: string): string => join(places.home, name);
@@ -67,17 +67,28 @@ function pnpmStore(places: Places, env: NodeJS.ProcessEnv): HomeView {
   };
 }
 
+/** Masks the logins in the person's git config and the workspace's, for Pi's file tools, which read the real files. */
+export function maskGitLogins(places: Places, text: string): string {
+  const own = places.gitFolders.flatMap((folder) => ["config", "config.worktree"].map((name) => join(folder, name)));
+  const secrets = [...gitFiles(places).configs, ...own].flatMap((file) =>
+    existsSync(file) && entryAt(realPath(file))?.isFile() ? secretsInConfig(readable(file)) : [],
+  );
+  return mask(text, secretsAmong(secrets.map((secret) => ["SECRET", secret])));
+}
+
 /** The person's own git config without its secrets, and what it names. Without these, commits get another author or skip hooks. */
-function gitFiles(places: Places): { files: Overrides; excludes: string } {
+function gitFiles(places: Places): { files: Overrides; excludes: string; configs: Set<string> } {
   let excludes = join(places.home, ".config/git/ignore");
   const files: [string, Access][] = [];
   const show = (path: string, access: Access): void => {
-    if (!isPersons(places, realPath(path))) return;
-    for (const each of new Set([path, realPath(path)])) if (isPersons(places, each)) files.push([each, access]);
+    const real = realPath(path);
+    if (!isPersons(places, real)) return;
+    for (const each of new Set([path, real])) if (isPersons(places, each)) files.push([each, access]);
   };
   const configs = new Set([".gitconfig", ".config/git/config"].map((name) => join(places.home, name)));
   for (const config of configs) {
-    if (!entryAt(realPath(config))?.isFile() || !isPersons(places, realPath(config))) continue;
+    const real = existsSync(config) && realPath(config);
+    if (!real || !entryAt(real)?.isFile() || !isPersons(places, real)) continue;
     const text = readable(config);
     const content = withoutSecrets(text);
     show(config, content === text ? "read" : { content });
@@ -88,7 +99,7 @@ function gitFiles(places: Places): { files: Overrides; excludes: string } {
       else if (path.startsWith("/") && existsSync(path)) show(resolve(path), "read");
     }
   }
-  return { files, excludes };
+  return { files, excludes, configs };
 }
 
 /** It is no credential, and the agent cannot have written it. */
@@ -103,10 +114,4 @@ function readable(file: string): string {
     // That is for git to report, and no reason to refuse other commands.
     return "";
   }
-}
-
-function withoutSecrets(config: string): string {
-  const lines = config.replace(/(https?:\/\/)[^/\s]*@/g, "$1").split(/(?<!\\\r?)\n/);
-  const isSecret = (line: string): boolean => GIT_SECRET.test(line) || isSecretVariable("", line);
-  return lines.filter((line) => /^\s*\[[^\]]*\]\s*$/.test(line) || !isSecret(line)).join("\n");
 }

@@ -41,6 +41,7 @@ export class Jobs {
   readonly #published = new Map<number, { pid: number; server: ReturnType<typeof publishPort> }>();
   readonly #publishes: boolean;
   #timer: NodeJS.Timeout | undefined;
+  #mayBeAny = false;
 
   constructor(namespaces: Namespaces, publishes: boolean, hearers: Hearers) {
     this.#namespaces = namespaces;
@@ -48,9 +49,10 @@ export class Jobs {
     this.#hearers = hearers;
   }
 
-  /** Whether any process lives beside the holder. */
+  /** Whether any process lives beside the holder. Between commands, none can appear where there was none. */
   get any(): boolean {
-    return this.#pids().length > 0;
+    this.#mayBeAny &&= this.#pids().length > 0;
+    return this.#mayBeAny;
   }
 
   /** Whether there were jobs at the last poll. It costs nothing to ask. */
@@ -60,8 +62,9 @@ export class Jobs {
 
   /** After a command: what it has left running are jobs from now on. */
   adopt(output: LateOutput): void {
-    for (const pid of this.#families().keys()) if (!this.#outputs.has(pid)) this.#outputs.set(pid, output);
+    this.#mayBeAny = true;
     if (!this.any) return;
+    for (const pid of this.#families().keys()) if (!this.#outputs.has(pid)) this.#outputs.set(pid, output);
     this.#timer ??= setInterval(() => this.#poll(), POLL_MS).unref();
     this.#poll();
   }
@@ -121,7 +124,10 @@ export class Jobs {
         close() {},
       }));
       this.#published.set(port, { pid, server });
-      server.then(({ url }) => this.#hearers.onServer(url, this.#commandOf(pid)));
+      server.then(({ url }) => {
+        const command = this.#commandOf(pid);
+        if (command) this.#hearers.onServer(url, command);
+      });
     }
   }
 

@@ -7,6 +7,7 @@ import { sandboxProgram, startFailure } from "./programs.ts";
 
 /** A loopback and a table of processes that commands share. All in it ends with Belay, however that ends. */
 export interface Namespaces {
+  bwrap: string;
   /** The words that run a program with this loopback. */
   enterNetwork: string[];
   /** The words that also put it among these processes. */
@@ -59,6 +60,7 @@ export async function openNamespaces(): Promise<Namespaces> {
   const isOpen = (): boolean => child.exitCode === null && child.signalCode === null;
   const enterAll = enter("--pid", "--ipc", "--uts", "--mount");
   return {
+    bwrap,
     enterNetwork: enter(),
     enterAll,
     proc: `/proc/${pid}/root/proc`,

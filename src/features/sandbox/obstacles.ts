@@ -102,7 +102,7 @@ export function explainWalls({ places, text }: Failure): string[] {
       `Belay's sandbox keeps ${name(failing)} read-only, like all outside the workspace and /tmp. Name the path in the command, and the person is asked.`,
     failing.length === 0 &&
       MOUNT_ERROR.test(text) &&
-      "Belay's sandbox keeps some files read-only: all outside the workspace and /tmp, .env files, agents' settings, and git's config and hooks. Run git itself to change harmless settings, and ask the person for the rest.",
+      "Belay's sandbox keeps some files read-only: all outside the workspace and /tmp, .env files, agents' settings, and git's config and hooks. Run git itself to change harmless settings, unless its config holds a login, and ask the person for the rest.",
     places.workspace === places.home &&
       MOUNT_ERROR.test(text) &&
       "Pi was started in the home folder, where commands cannot add, move or remove entries at the top. For a new folder, write a file in it with the write tool.",

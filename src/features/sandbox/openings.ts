@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import type { Effect } from "../../base/effects/index.ts";
-import { entryAt } from "../../base/effects/index.ts";
+import { existsSync, readdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Effect, entryAt } from "../../base/effects/index.ts";
 import { isEnvFile, type Places, zoneOf } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
 import type { Access, Overrides } from "./access.ts";
+import { setAside } from "./set-aside.ts";
 
 /** Each needs a mount, and bubblewrap slows down with the square of their number. */
 const MAX_NEIGHBOURS = 500;
@@ -76,14 +76,4 @@ function existingParent(path: string): string {
 
 function entriesIn(folder: string): string[] {
   return existsSync(`${folder}/`) ? readdirSync(folder).map((name) => join(folder, name)) : [];
-}
-
-function setAside(path: string, copy: string): void {
-  mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-  try {
-    renameSync(path, copy);
-  } catch {
-    // On another file system it stays beside its place, under a name that nothing loads.
-    renameSync(path, join(dirname(path), `.${basename(path)}.set-aside`));
-  }
 }

@@ -1,4 +1,4 @@
-import { stepsOf } from "../../base/effects/index.ts";
+import { type Step, stepsOf } from "../../base/effects/index.ts";
 import { type Command, explain } from "../../base/system/index.ts";
 import { offerAccess } from "./access.ts";
 import type { Permit } from "./call.ts";
@@ -12,7 +12,8 @@ export interface Ending {
 }
 
 /** Runs a bash call in the way that its permit says: as an errand, outside, or contained. */
-export async function runBash(session: Session, permit: Permit, command: Command): Promise<Ending> {
+export async function runBash(session: Session, permit: Permit, asked: Command): Promise<Ending> {
+  const command: Command = { ...asked, env: { ...asked.env } };
   const { call, approved, errand, outside } = permit;
   if (outside) return { exitCode: await runOutside(session, outside, command), note: async () => undefined };
   if (errand) {
@@ -22,9 +23,11 @@ export async function runBash(session: Session, permit: Permit, command: Command
       .then(() => undefined, explain);
     return { exitCode: failure ? 1 : 0, note: async () => failure };
   }
-  const steps = stepsOf(session.places, call);
+  const steps = permit.steps ?? stepsOf(session.places, call);
   const onlyReads = steps.every(({ nature }) => nature === "reads");
   const runsGit = steps.some(({ argv: [program], nature }) => program === "git" && nature !== "reads");
+  // Husky's set-up would fail the install, since it cannot change git's hooks. Where git runs, this would skip them.
+  if (steps.some(isInstall) && !runsGit) command.env.HUSKY = "0";
   const { exitCode, blocked, lacked } = await (await session.shell()).run(command, approved, { runsGit, onlyReads });
   return {
     exitCode,
@@ -33,4 +36,8 @@ export async function runBash(session: Session, permit: Permit, command: Command
       return [blocked, offer].filter(Boolean).join("\n") || undefined;
     },
   };
+}
+
+function isInstall({ argv: [program = "", verb = "install"] }: Step): boolean {
+  return ["npm", "pnpm", "yarn", "bun"].includes(program) && ["install", "i", "ci", "add"].includes(verb);
 }

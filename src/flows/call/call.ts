@@ -1,5 +1,5 @@
 import type { Person } from "../../base/approval/index.ts";
-import type { Call, Effect } from "../../base/effects/index.ts";
+import type { Call, Effect, Step } from "../../base/effects/index.ts";
 import type { Events } from "../../base/ledger/index.ts";
 import type { Judgement } from "../../base/policy/index.ts";
 import { digestOf, explain } from "../../base/system/index.ts";
@@ -37,6 +37,8 @@ export interface Permit extends Pick<Clearance, "errand" | "outside"> {
   call: Call;
   /** What the person allowed beyond the default policy. */
   approved: Effect[];
+  /** The programs that it runs, if the guard has looked. */
+  steps: Step[] | undefined;
   /** `isCut` says that Pi left out some of the output. */
   finish(result: unknown, failed: boolean, isCut?: boolean): void;
 }
@@ -96,7 +98,7 @@ export async function admitCall(
       if (file && (session.envelope || session.uses("continuity"))) holdResult(session.stream, file, result ?? null);
       session.record("call.finished", { call: id, failed, ms, resultDigest: digestOf(result ?? null) });
     };
-    return { call, approved, finish, ...how };
+    return { call, approved, steps: judgement.steps, finish, ...how };
   } catch (error) {
     recordVerdict();
     session.record("call.refused", { call: id, tool, reason: explain(error) });

@@ -20,13 +20,15 @@ export function lastingChoices({ envelope }: Session): string[] {
 }
 
 const MAX_FILES_SHOWN = 50;
+const MANY_LOSSES = "This would delete or replace work that exists nowhere else.";
 
 /** Belay's own words come first and the call last, so that no length of command can push them out of sight. */
 export function questionFor(session: Session, call: Call, objections: Objection[], outing?: Outing): Question {
   const { workspace } = session;
   const atRisk = [...new Set(objections.flatMap((objection) => objection.atRisk))];
   const shorten = (name: string): string => (isInside(name, workspace) && name.slice(workspace.length + 1)) || name;
-  const details = reasonsOf(objections);
+  const others = objections.filter(({ rule }) => rule !== "lose-work");
+  const details = objections.length - others.length > 1 ? [...reasonsOf(others), MANY_LOSSES] : reasonsOf(objections);
   if (atRisk.length > 0)
     details.push("At risk:", ...atRisk.slice(0, MAX_FILES_SHOWN).map((name) => `  ${oneLine(shorten(name), 4096)}`));
   if (atRisk.length > MAX_FILES_SHOWN) details.push(`  … and ${atRisk.length - MAX_FILES_SHOWN} more`);

@@ -126,6 +126,13 @@ export class Session {
     return this.root.#shell;
   }
 
+  /** What a tool other than bash has read, without git's logins and without the values that commands were given and may have written down. */
+  async mask(tool: string, text: string): Promise<string> {
+    const masked = (await this.shellInUse)?.mask(text) ?? text;
+    if (!["read", "grep"].includes(tool) || !this.uses("guard")) return masked;
+    return (await import("./containment.ts")).maskGitLogins(this.places, masked);
+  }
+
   record<T extends EventType>(type: T, payload: Events[T]): void {
     this.ledger.append(this.stream, type, payload);
   }
@@ -151,6 +158,7 @@ export class Session {
         createGuard({
           hosts: [...(await usualHosts(this.places, this.ledger)), ...(this.envelope?.hosts ?? [])],
           memory: this.#learned.memory,
+          session: this.envelope || !this.#options.file ? undefined : this.#options.id,
           places: this.places,
           config: this.config,
           granted: (key) => this.isGranted(key),

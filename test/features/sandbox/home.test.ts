@@ -93,3 +93,14 @@ test("a commit that cannot be signed says what can sign it", async () => {
   machine.git("config", "commit.gpgSign", "true");
   expect((await useShell(machine)("git commit --allow-empty -m A")).blocked).toContain("commit tool");
 });
+
+test("a user's name in an address, or the path of a key, leaves git's config open to git", async () => {
+  const machine = useMachine();
+  machine.commit(SAMPLE);
+  machine.git("remote", "add", "origin", "https://me@example.com/app.git");
+  machine.git("config", "http.sslKey", "~/key.pem");
+  expect(await useShell(machine).git("git config pull.rebase true && git remote get-url origin")).toMatchObject({
+    stdout: "https://me@example.com/app.git\n",
+  });
+  expect(machine.git("config", "pull.rebase")).toBe("true");
+});

@@ -145,7 +145,14 @@ describe("git reads the person's remotes with their credentials", () => {
   }
   const PULL = "git fetch -q && git pull -q origin main && git rev-parse HEAD";
 
-  test("over HTTPS, and cannot push with them", async () => {
+  const BASIC = btoa(`me:${TOKEN}`);
+  const LOGINS = {
+    "a helper": ["--global", "credential.helper", "store"],
+    "the address": ["remote.origin.url", `https://me:${TOKEN}@git.company.test/app.git`],
+    "a header": ["http.https://git.company.test/.extraheader", `AUTHORIZATION: Basic ${BASIC}`],
+  };
+
+  test.each(Object.keys(LOGINS))("over HTTPS, from %s, and can neither see them nor push with them", async (where) => {
     const machine = useMachine();
     await useCompany(machine, "git.company.test", async (request, response) => {
       if (request.headers.authorization !== `Basic ${btoa(`me:${TOKEN}`)}`)
@@ -171,10 +178,14 @@ describe("git reads the person's remotes with their credentials", () => {
         .end(output.subarray(output.indexOf("\r\n\r\n") + 4));
     });
     const { tip, branches } = useOrigin(machine, "https://git.company.test/app.git");
-    machine.git("config", "--global", "credential.helper", "store");
+    machine.git("config", ...LOGINS[where]);
     writeFiles(machine.home, { ".git-credentials": `https://me:${TOKEN}@git.company.test\n` });
     const sh = useShell(machine);
     expect(await sh.git(PULL)).toMatchObject({ stdout: `${tip}\n`, stderr: "" });
+    const seen = await sh.git("git commit -qm A --allow-empty; git remote -v; git config --list; cat .git/config");
+    expect(seen.stdout).toContain("https://git.company.test/app.git");
+    expect(seen.stdout).not.toMatch(new RegExp(`${TOKEN}|${BASIC}`));
+    expect(machine.git("config", LOGINS[where].at(-2))).toBe(LOGINS[where].at(-1));
     expect(await sh("git push origin main:pushed")).toMatchObject({
       exitCode: 128,
       blocked: expect.stringContaining("downloads only"),

@@ -39,7 +39,7 @@ export function gitLogins(places: Places, settings: readonly Setting[], urls: re
     const login: Login = {
       origin: remote.origin,
       forGit: true,
-      header: undefined,
+      header: extraHeader(settings, remote),
       covers: (method, url) => url.origin === remote.origin && reads.includes(`${method} ${url.pathname}${url.search}`),
       async renew() {
         login.header = await askHelper(places, settings, remote);
@@ -48,6 +48,18 @@ export function gitLogins(places: Places, settings: readonly Setting[], urls: re
     };
     return login;
   });
+}
+
+/** The login that a CI service leaves in `http.extraHeader`, for all addresses or for those under one. */
+function extraHeader(settings: readonly Setting[], { origin, pathname }: URL): string | undefined {
+  const applies = (key: string): boolean => {
+    const [isHeader, prefix = origin] = key.match(/^http\.(?:(.+)\.)?extraheader$/) ?? [];
+    return isHeader !== undefined && `${origin}${pathname}/`.startsWith(prefix.replace(/\/?$/, "/"));
+  };
+  const AUTHORIZATION = /^authorization:\s*/i;
+  return settings
+    .findLast(({ key, value }) => applies(key) && AUTHORIZATION.test(value))
+    ?.value.replace(AUTHORIZATION, "");
 }
 
 async function askHelper(places: Places, settings: readonly Setting[], remote: URL): Promise<string | undefined> {

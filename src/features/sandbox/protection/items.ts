@@ -13,10 +13,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { inFolder, mkdirPinned, openDirect, toRaw } from "../../../base/disk/index.ts";
+import { inFolder, isSettled, mkdirPinned, openDirect, toRaw } from "../../../base/disk/index.ts";
 import { entryAt } from "../../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../../base/places/index.ts";
 import { errorCode, isInside, sha256 } from "../../../base/system/index.ts";
+import { setAside } from "../set-aside.ts";
 
 /** One piece of the settings as it was when seen. What is too large to hold a copy of is `bulk`. */
 export interface Item {
@@ -36,13 +37,11 @@ export type Items = Map<string, Item>;
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 /** Where agents keep whole packages and checkouts among their settings. */
 const BULK_FOLDERS = ["node_modules", "npm", "git", "worktrees"];
-/** A file that changed this recently could change again without getting a new time. */
-const CLOCK_TICK_MS = 20;
 
 /** Adds what is at or under `path` to `items`. Only what has changed since `before` is read. */
 export function collectItems(places: Places, path: string, before: Items, items: Items, isTop = true): void {
-  const stats = items.has(path) ? undefined : entryAt(path);
-  if (!stats || /\/hooks\/[^/]+\.sample$/.test(path)) return;
+  const stats = items.has(path) || /\/hooks\/[^/]+\.sample$/.test(path) ? undefined : entryAt(path);
+  if (!stats) return;
   try {
     if (stats.isDirectory() && (isTop || !BULK_FOLDERS.includes(basename(path)))) {
       if (places.areas.get(path) === "temporary") return;
@@ -73,7 +72,7 @@ function readItem(path: string, stats: Stats, stamp: string): Item {
     mode: stats.mode & 0o777,
     isShared: stats.nlink > 1,
     identity: `${kind} ${(stats.mode & 0o100) > 0} ${stats.nlink > 1} ${sha256(bytes)}`,
-    stamp: Date.now() - stats.ctimeMs > CLOCK_TICK_MS ? stamp : undefined,
+    stamp: isSettled(stats) ? stamp : undefined,
   };
 }
 
@@ -109,14 +108,7 @@ export async function putItem(places: Places, path: string, item: Item | undefin
 
 /** Keeps what is about to be taken away from `path`, in case that it was the person's after all. */
 export async function keepCopy(path: string, item: Item, copy: string): Promise<void> {
+  if (item.kind === "bulk") return inFolder(path, (entry) => setAside(entry, copy));
   mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-  if (item.kind !== "bulk") return writeFileSync(copy, item.bytes, { mode: 0o600 });
-  // On another file system it stays beside its place, under a name that nothing loads.
-  await inFolder(path, (entry) => {
-    try {
-      renameSync(entry, copy);
-    } catch {
-      renameSync(entry, join(dirname(entry), `.set-aside-${Date.now()}.sample`));
-    }
-  });
+  writeFileSync(copy, item.bytes, { mode: 0o600 });
 }

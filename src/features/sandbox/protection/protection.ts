@@ -4,7 +4,8 @@ import { entryAt } from "../../../base/effects/index.ts";
 import { isAgentWritable } from "../../../base/git/index.ts";
 import type { Places } from "../../../base/places/index.ts";
 import { explain, isInside, realPath, setAsideFolder } from "../../../base/system/index.ts";
-import type { Overrides } from "../access.ts";
+import type { Access, Overrides } from "../access.ts";
+import { secretsInConfig, withoutSecrets } from "../git-secrets.ts";
 import { withoutCheckedOut } from "./committed.ts";
 import { isConfig } from "./git-config.ts";
 import { collectItems, type Item, type Items, keepCopy, putItem } from "./items.ts";
@@ -27,8 +28,8 @@ export interface SettingChange {
 export interface BoardOptions {
   /** The board's file, once that is in use. */
   board?(): string | undefined;
-  /** The board, which said `before`, has changed while a contained process could write it. */
-  onBoardExposed?(before: string, isCheckedOut: () => Promise<boolean>): Promise<void>;
+  /** The board, which said `before`, has come to say `after` while a contained process could write it. */
+  onBoardExposed?(before: string, isCheckedOut: () => Promise<boolean>, after: string): Promise<void>;
 }
 
 /**
@@ -46,6 +47,7 @@ export class Protection {
   #items: Items = new Map();
   /** Each name and content that settings have had with the person's consent. It may be moved, or put back. */
   readonly #seen = new Set<string>();
+  readonly #withoutLogin = new WeakSet<Item>();
   /** While contained processes live: the paths that are read-only for all of them, each with the file that it was. */
   #sealed: Map<string, string> | undefined;
   #queue: Promise<unknown> = Promise.resolve();
@@ -68,13 +70,14 @@ export class Protection {
         mayChange === "what git changes" && (workTree ? isConfig(path) : basename(path) !== ".git");
       const own = this.#roots.filter((root) => root.isOwn && !isLifted(root)).map(({ path }) => path);
       const bulk = [...this.#items].flatMap(([path, { kind }]) => (kind === "bulk" ? [path] : []));
+      const covers = this.#logins();
       const seals = new Map<string, string>();
-      for (const path of mayChange === "anything" ? [] : [...own, ...bulk]) {
+      for (const path of mayChange === "anything" ? [] : [...own, ...bulk, ...covers.keys()]) {
         const stats = entryAt(path);
         if (stats && !stats.isSymbolicLink()) seals.set(path, birthOf(stats));
       }
       this.#sealed = new Map([...seals].filter(([path, birth]) => !this.#sealed || this.#sealed.get(path) === birth));
-      return { changes, mounts: [...seals.keys()].map((path) => [path, "read"] as const) };
+      return { changes, mounts: [...seals.keys()].map((path) => [path, covers.get(path) ?? "read"] as const) };
     });
   }
 
@@ -117,6 +120,19 @@ export class Protection {
       const result = await read();
       return stamps() === before ? result : undefined;
     });
+  }
+
+  /** A git config that holds a login is shown without it, to git too, which then cannot change that file. */
+  #logins(): Map<string, Access> {
+    const covers = new Map<string, Access>();
+    for (const { path, workTree } of this.#roots) {
+      const item = workTree && isConfig(path) ? this.#items.get(path) : undefined;
+      if (item?.kind !== "file" || this.#withoutLogin.has(item)) continue;
+      const text = item.bytes.toString();
+      if (secretsInConfig(text).length > 0) covers.set(path, { content: withoutSecrets(text) });
+      else this.#withoutLogin.add(item);
+    }
+    return covers;
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -165,7 +181,7 @@ export class Protection {
     this.#accept(path, after);
     const isCheckedOut = async (): Promise<boolean> =>
       (await withoutCheckedOut(this.#repositories.history, [{ path, after }])).length === 0;
-    await this.#options.onBoardExposed?.(before?.bytes.toString() ?? "", isCheckedOut);
+    await this.#options.onBoardExposed?.(before?.bytes.toString() ?? "", isCheckedOut, after.bytes.toString());
   }
 
   #collect(): Items {

@@ -1,5 +1,5 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
-import { fromRaw, onDisk, Pace, type RawPath, toRaw, Watch } from "../../../base/disk/index.ts";
+import { fromRaw, isSettled, onDisk, Pace, type RawPath, toRaw, Watch } from "../../../base/disk/index.ts";
 import { isAgentSetting, isCacheFolder, isEnvFile, type Places, zoneOf } from "../../../base/places/index.ts";
 import { isInside } from "../../../base/system/index.ts";
 
@@ -9,8 +9,6 @@ export type Kind = "env-file" | "setting" | "git-entry" | "git-folder" | "socket
 /** Without a repository, the workspace may be a whole home folder. */
 const MAX_DEPTH_WITHOUT_GIT = 4;
 const GIT_DATA = ["objects", "refs", "logs", "lfs", "rr-cache"];
-/** A folder that changed this recently could change again without getting a new time. */
-const CLOCK_TICK_MS = 20;
 
 interface Folder {
   path: RawPath;
@@ -127,8 +125,9 @@ function kindOf(entry: Dirent): Kind | undefined {
 function stampOf({ path }: Folder): { text: string; device: number; isSettled: boolean } | undefined {
   try {
     const stats = lstatSync(onDisk(path));
-    const isSettled = Date.now() - stats.ctimeMs > CLOCK_TICK_MS;
-    return stats.isDirectory() ? { text: `${stats.ino} ${stats.ctimeMs}`, device: stats.dev, isSettled } : undefined;
+    return stats.isDirectory()
+      ? { text: `${stats.ino} ${stats.ctimeMs}`, device: stats.dev, isSettled: isSettled(stats) }
+      : undefined;
   } catch {
     return undefined;
   }

@@ -32,11 +32,15 @@ export function joinSandbox(belay: Belay): void {
         .catch(() => {});
   });
 
-  // A command can write a value that it was given into any file, and another tool can then read that.
   belay.pi.on("tool_result", async ({ content, toolName }) => {
-    const shell = toolName === "bash" ? undefined : await belay.current()?.shellInUse;
-    if (!shell || content.every((part) => part.type !== "text" || shell.mask(part.text) === part.text))
-      return undefined;
-    return { content: content.map((part) => (part.type === "text" ? { ...part, text: shell.mask(part.text) } : part)) };
+    const session = toolName === "bash" ? undefined : belay.current();
+    if (!session) return undefined;
+    const masked = await Promise.all(
+      content.map(async (part) =>
+        part.type === "text" ? { ...part, text: await session.mask(toolName, part.text) } : part,
+      ),
+    );
+    const isSame = masked.every((part, index) => part.type !== "text" || part.text === Object(content[index]).text);
+    return isSame ? undefined : { content: masked };
   });
 }

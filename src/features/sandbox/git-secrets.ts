@@ -1,0 +1,36 @@
+import { isSecretVariable } from "../../base/secrets/index.ts";
+
+// People and CI services keep logins in git's config: in a remote's address, in a header, or under a key of some tool's.
+
+const SECRET_KEY = /^\s*(\[.*?\])?\s*[\w-]*(token|pass(word)?|secret|key(?<!signingkey)|extraheader)\s*=|password=/i;
+const SECTION = /^\s*\[[^\]]*\]\s*$/;
+const LOGIN = /(https?:\/\/)([^/\s]*)@/g;
+/** A user's name is shorter, and a token may stand in its place. */
+const MIN_TOKEN_LENGTH = 32;
+
+export function withoutSecrets(config: string): string {
+  return linesOf(config)
+    .filter((line) => !isSecret(line))
+    .join("\n");
+}
+
+/** The secrets themselves. A user's name and the path of a key are none. */
+export function secretsInConfig(config: string): string[] {
+  const logins = [...config.matchAll(LOGIN)].flatMap(([, , login = ""]) => {
+    const parts = login.split(":");
+    return parts.filter((part, index) => index > 0 || part.length >= MIN_TOKEN_LENGTH || isSecretVariable("", part));
+  });
+  const values = linesOf(config)
+    .filter(isSecret)
+    .map((line) => line.replace(/^[^=]*=\s*/, "").replace(/^"|"?\s*$/g, ""))
+    .filter((value) => !/^[~/]/.test(value));
+  return [...logins, ...values].filter(Boolean);
+}
+
+function linesOf(config: string): string[] {
+  return config.replace(LOGIN, "$1").split(/(?<!\\\r?)\n/);
+}
+
+function isSecret(line: string): boolean {
+  return !SECTION.test(line) && (SECRET_KEY.test(line) || isSecretVariable("", line));
+}
