@@ -13,7 +13,7 @@ export interface Ending {
 
 /** Runs a bash call in the way that its permit says: as an errand, outside, or contained. */
 export async function runBash(session: Session, permit: Permit, asked: Command): Promise<Ending> {
-  const command: Command = { ...asked, env: { ...asked.env } };
+  const command: Command = { ...asked, env: { ...asked.env, ...session.envelope?.variables } };
   const { call, approved, errand, outside } = permit;
   if (outside) return { exitCode: await runOutside(session, outside, command), note: async () => undefined };
   if (errand) {

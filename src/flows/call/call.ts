@@ -1,19 +1,13 @@
 import type { Person } from "../../base/approval/index.ts";
 import type { Call, Effect, Step } from "../../base/effects/index.ts";
-import type { Events } from "../../base/ledger/index.ts";
 import type { Judgement } from "../../base/policy/index.ts";
-import { digestOf, explain } from "../../base/system/index.ts";
-import { clip } from "../../base/text/index.ts";
-import { holdResult } from "../../features/continuity/index.ts";
 import { resolveCall } from "../../features/guard/index.ts";
+import type { Checkpoints } from "../../features/undo/index.ts";
 import { approvedEffects } from "./approved.ts";
 import { type Clearance, clearCall } from "./ask.ts";
 import { type GitCall, judgeCall } from "./errands.ts";
+import { CallRecord } from "./record.ts";
 import type { Session } from "./session.ts";
-import { summarise } from "./summary.ts";
-
-/** Pi's file holds the whole input, and the ledger its digest. */
-const MAX_SUMMARY_LENGTH = 2000;
 
 const UNJUDGED: Judgement = {
   verdict: "allow",
@@ -52,56 +46,34 @@ export async function admitCall(
   { id, parent, signal, ...asked }: CallRequest,
   person: Person | undefined,
 ): Promise<Permit> {
-  const { tool } = asked;
-  /** A verdict that nobody will be asked about is recorded with what follows it, which saves a sync. */
-  let pending: Events["call.judged"] | undefined;
-  const recordVerdict = (): void => pending && session.record("call.judged", pending);
+  const record = new CallRecord(session, id);
+  let change: Awaited<ReturnType<Checkpoints["before"]>> | undefined;
   try {
     const call = resolveCall(session.places, asked);
     const guard = session.uses("guard") ? await session.guard() : undefined;
     const judged = guard ? await judgeCall(guard, call) : UNJUDGED;
-    const { verdict, rule, reason } = judged;
-    const summary = clip(session.ledger.redact(summarise(call)), MAX_SUMMARY_LENGTH);
-    const verdictEvent = { call: id, parent, tool, summary, inputDigest: digestOf(call.input), verdict, rule, reason };
-    if (verdict === "allow" && judged.lifted.length === 0 && !asked.commit) pending = verdictEvent;
-    else session.record("call.judged", verdictEvent);
+    record.judged(call, parent, judged);
 
     const { judgement, ...how } = guard
       ? await clearCall({ session, guard, person, id, call, signal }, judged)
       : { judgement: judged };
     const approved = approvedEffects(session.places, call, judgement);
 
-    const change = judgement.readOnly
-      ? undefined
-      : await (await session.checkpoints())?.before(changeOf(call, approved));
-    try {
-      const start = (): void => {
-        recordVerdict();
-        session.record("call.started", { call: id, checkpoint: change?.checkpoint });
-      };
-      // No side effect may outlast the line of Pi's file that asked for it.
-      if (judgement.readOnly) session.ledger.transaction(start);
-      else session.transcript.cite(start);
-      pending = undefined;
-    } catch (error) {
-      change?.done();
-      throw error;
-    }
+    const checkpoints = judgement.readOnly ? undefined : await session.checkpoints();
+    change = await checkpoints?.before({ ...changeOf(call, approved), record: record.later });
+
+    record.started(judgement, change?.checkpoint);
     guard?.starting(judgement);
-    const started = performance.now();
 
     const finish: Permit["finish"] = (result, failed, isCut) => {
       change?.done();
       guard?.ran(judgement, failed, isCut);
-      const ms = Math.round(performance.now() - started);
-      const { file } = session.transcript;
-      if (file && (session.envelope || session.uses("continuity"))) holdResult(session.stream, file, result ?? null);
-      session.record("call.finished", { call: id, failed, ms, resultDigest: digestOf(result ?? null) });
+      record.finished(result ?? null, failed);
     };
     return { call, approved, steps: judgement.steps, finish, ...how };
   } catch (error) {
-    recordVerdict();
-    session.record("call.refused", { call: id, tool, reason: explain(error) });
+    change?.done();
+    record.refused(asked.tool, error);
     throw error;
   }
 }
