@@ -2,8 +2,11 @@ import { isSecretVariable } from "../../base/secrets/index.ts";
 
 // People and CI services keep logins in git's config: in a remote's address, in a header, or under a key of some tool's.
 
-const SECRET_KEY = /^\s*(\[.*?\])?\s*[\w-]*(token|pass(word)?|secret|key(?<!signingkey)|extraheader)\s*=|password=/i;
+const SECRET_KEY = /^\s*[\w-]*(token|pass(word)?|secret|key(?<!signingkey)|extraheader)\s*=|password=/i;
 const SECTION = /^\s*\[[^\]]*\]\s*$/;
+/** A setting may follow its section's name on one line. */
+const SECTION_THEN_SETTING = /^(\ufeff?[ \t]*\[(?:"(?:[^"\\\n]|\\.)*"|[^\]"\n])*\])(?=[ \t]*\w)/gm;
+const VALUE = /=[ \t]*(?:"((?:[^"\\]|\\.)*)"|([^#;]*))/;
 const LOGIN = /(https?:\/\/)([^/\s]*)@/g;
 /** A user's name is shorter, and a token may stand in its place. */
 const MIN_TOKEN_LENGTH = 32;
@@ -22,13 +25,16 @@ export function secretsInConfig(config: string): string[] {
   });
   const values = linesOf(config)
     .filter(isSecret)
-    .map((line) => line.replace(/^[^=]*=\s*/, "").replace(/^"|"?\s*$/g, ""))
+    .map((line) => line.match(VALUE)?.slice(1).join("").trim() ?? "")
     .filter((value) => !/^[~/]/.test(value));
   return [...logins, ...values].filter(Boolean);
 }
 
 function linesOf(config: string): string[] {
-  return config.replace(LOGIN, "$1").split(/(?<!\\\r?)\n/);
+  return config
+    .replace(LOGIN, "$1")
+    .replace(SECTION_THEN_SETTING, "$1\n")
+    .split(/(?<!\\\r?)\n/);
 }
 
 function isSecret(line: string): boolean {

@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { entryAt } from "../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../base/places/index.ts";
-import { expandHome, readText, realPath } from "../../base/system/index.ts";
+import { expandHome, realPath } from "../../base/system/index.ts";
 import { type Access, type Overrides, standIn } from "./access.ts";
 import { secretsInConfig, withoutSecrets } from "./git-secrets.ts";
 import { mask, secretsAmong } from "./redaction.ts";
+import { readSettings } from "./settings-file.ts";
 
 /** What of the home folder's own arrangement a command needs, if tools are to act as they do for the person. */
 export interface HomeView {
@@ -45,7 +46,7 @@ export function homeView(places: Places, env: NodeJS.ProcessEnv): HomeView {
 export function ignoreEverywhere(places: Places, patterns: readonly string[]): HomeView {
   if (patterns.length === 0) return { overrides: [], variables: {} };
   const own = gitFiles(places).excludes;
-  const file = standIn([isPersons(places, realPath(own)) ? readable(own) : "", ...patterns, ""].join("\n"));
+  const file = standIn([isPersons(places, realPath(own)) ? readSettings(own) : "", ...patterns, ""].join("\n"));
   return {
     overrides: [[file, "read"]],
     variables: { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.excludesFile", GIT_CONFIG_VALUE_0: file },
@@ -71,7 +72,7 @@ function pnpmStore(places: Places, env: NodeJS.ProcessEnv): HomeView {
 export function maskGitLogins(places: Places, text: string): string {
   const own = places.gitFolders.flatMap((folder) => ["config", "config.worktree"].map((name) => join(folder, name)));
   const secrets = [...gitFiles(places).configs, ...own].flatMap((file) =>
-    existsSync(file) && entryAt(realPath(file))?.isFile() ? secretsInConfig(readable(file)) : [],
+    existsSync(file) && entryAt(realPath(file))?.isFile() ? secretsInConfig(readSettings(file)) : [],
   );
   return mask(text, secretsAmong(secrets.map((secret) => ["SECRET", secret])));
 }
@@ -89,7 +90,7 @@ function gitFiles(places: Places): { files: Overrides; excludes: string; configs
   for (const config of configs) {
     const real = existsSync(config) && realPath(config);
     if (!real || !entryAt(real)?.isFile() || !isPersons(places, real)) continue;
-    const text = readable(config);
+    const text = readSettings(config);
     const content = withoutSecrets(text);
     show(config, content === text ? "read" : { content });
     for (const [, key = "", quoted, bare = ""] of text.match(NAMING_SECTION)?.join("\n").matchAll(GIT_PATH) ?? []) {
@@ -105,13 +106,4 @@ function gitFiles(places: Places): { files: Overrides; excludes: string; configs
 /** It is no credential, and the agent cannot have written it. */
 function isPersons(places: Places, path: string): boolean {
   return path !== places.home && ["outside", "private"].includes(zoneOf(places, path));
-}
-
-function readable(file: string): string {
-  try {
-    return readText(file) ?? "";
-  } catch {
-    // That is for git to report, and no reason to refuse other commands.
-    return "";
-  }
 }

@@ -104,3 +104,10 @@ test("a user's name in an address, or the path of a key, leaves git's config ope
   });
   expect(machine.git("config", "pull.rebase")).toBe("true");
 });
+
+test("settings that cannot be read stop no command", async () => {
+  const machine = useMachine();
+  machine.commit(SAMPLE);
+  writeFiles(machine.home, { ".npmrc/a": "", ".cargo/config.toml/a": "" });
+  expect(await useShell(machine)("echo ran")).toMatchObject({ stdout: "ran\n" });
+});

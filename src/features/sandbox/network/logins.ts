@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { readText } from "../../../base/system/index.ts";
+import { readSettings } from "../settings-file.ts";
 import { npmSettings, registryUrls, settingsFiles } from "./registries.ts";
 
 /** A credential of the person's that the proxy adds to some requests. No command ever sees it. */
@@ -68,8 +68,8 @@ function yarnLogins(): Found[] {
 function addressLogins(url: URL): Found[] {
   const root = new URL(url.origin);
   if (url.username) return [[root, basic(decodeURIComponent(url.username), decodeURIComponent(url.password))]];
-  const entry = readText(join(homedir(), ".netrc"))
-    ?.split(/\b(?=(?:machine|default)\s)/)
+  const entry = readSettings(join(homedir(), ".netrc"))
+    .split(/\b(?=(?:machine|default)\s)/)
     .find((each) => each.split(/\s+/)[1] === url.hostname);
   const field = (name: string): string | undefined => entry?.match(new RegExp(`\\s${name}\\s+(\\S+)`))?.[1];
   return entry ? [[root, basic(field("login") ?? "", field("password") ?? "")]] : [];

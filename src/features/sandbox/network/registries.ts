@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { isSecretVariable } from "../../../base/secrets/index.ts";
-import { findProgram, personsEnvironment, readText, run, trustedFolders } from "../../../base/system/index.ts";
+import { findProgram, personsEnvironment, run, trustedFolders } from "../../../base/system/index.ts";
 import type { Overrides } from "../access.ts";
+import { readSettings } from "../settings-file.ts";
 
 const ASK_TIMEOUT_MS = 10_000;
 
@@ -38,7 +39,7 @@ const QUESTIONS: { argv: [string, ...string[]]; answer?: RegExp }[] = [
 export function settingsFiles(): [file: string, text: string][] {
   const env = personsEnvironment();
   return SETTINGS_FILES.map((name) => join(homedir(), name)).flatMap((file): [string, string][] => {
-    const text = readText(file)?.replaceAll("\r", "");
+    const text = readSettings(file).replaceAll("\r", "");
     return text
       ? [[file, text.replace(/\$\{(\w+)(?:\?|:?-([^}]*))?\}/g, (_, name, other = "") => env[name] ?? other)]]
       : [];
