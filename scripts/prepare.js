@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, globSync, realpathSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 
-const { npm_config_global, npm_config_global_prefix = "", npm_execpath, _PACOTE_NO_PREPARE_: fromGit } = process.env;
+const { npm_config_global, npm_config_global_prefix = "", _PACOTE_NO_PREPARE_: fromGit } = process.env;
 
 // To install a git URL, npm clones it and runs `npm install` in the clone. With --global, that inner run is global
 // too: it installs no dependencies, and swaps the folder that the outer run is filling for a link to the clone.
@@ -13,7 +13,10 @@ if (fromGit && npm_config_global === "true" && existsSync(installed) && realpath
   unlinkSync(installed);
   const [swapped] = globSync(join(modules, ".pi-belay-*"));
   if (swapped) renameSync(swapped, installed);
-  execFileSync(process.execPath, [npm_execpath, "ci", "--global=false", "--omit=dev", "--ignore-scripts"]);
 }
+
+// Neither that run nor pnpm installs what src/package.json lists.
+if (!existsSync("node_modules/esbuild"))
+  execFileSync("npm", ["ci", "--global=false", "--dry-run=false", "--omit=dev", "--ignore-scripts"]);
 
 await import("./build.js");
