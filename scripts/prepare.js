@@ -15,8 +15,8 @@ if (fromGit && npm_config_global === "true" && existsSync(installed) && realpath
   if (swapped) renameSync(swapped, installed);
 }
 
-// Neither that run nor pnpm installs what src/package.json lists.
+// Neither that run nor pnpm installs what src/package.json lists. The flags undo what an outer npm passes down.
 if (!existsSync("node_modules/esbuild"))
-  execFileSync("npm", ["ci", "--global=false", "--dry-run=false", "--omit=dev", "--ignore-scripts"]);
+  execFileSync("npm", ["ci", "--global=false", "--dry-run=false", "--include=prod", "--omit=dev", "--ignore-scripts"]);
 
 await import("./build.js");

@@ -82,11 +82,11 @@ function leavesOf(section: object, prefix = ""): [key: string, value: unknown][]
   );
 }
 
-function withheld(cwd: string, live: Live | undefined): Finding[] {
+async function withheld(cwd: string, live: Live | undefined): Promise<Finding[]> {
   const isLaunched = process.env.BELAY_LAUNCHED === String(process.pid);
   const names = isLaunched
     ? Object.keys(personsEnvironment()).filter((name) => !(name in process.env))
-    : unneededSecrets([], cwd);
+    : await unneededSecrets([], cwd);
   if (names.length === 0) return [];
   const [name, details, count] = ["variables", names.toSorted(), countOf(names.length, "secret variable")];
   if (live && !isLaunched) {

@@ -13,6 +13,7 @@ import {
   realPath,
 } from "../../base/system/index.ts";
 import { shellWord } from "../../base/text/index.ts";
+import { linkCommand } from "../launch/index.ts";
 import type { Finding } from "./check.ts";
 import { belayVersion } from "./versions.ts";
 
@@ -86,7 +87,7 @@ function checkCommand(copies: Copy[]): Finding[] {
   const name = "command";
   const program = findProgram("belay", pathFolders());
   if (!program) {
-    const fix = `Run \`npm install --global --ignore-scripts ${shellWord(packageRoot())}\`.`;
+    const fix = `Run \`${linkCommand()}\`.`;
     return [{ name, status: "note", message: "The `belay` command is not on your PATH.", fix }];
   }
   const found: Finding = { name, status: "ok", message: `The \`belay\` command is ${program}` };

@@ -15,7 +15,7 @@ export async function startPi(args: string[]): Promise<void> {
   const startsSession = !SUBCOMMANDS.includes(first);
   const argv = [pi, ...(startsSession ? [...belayArguments(), ...withoutOwnFlag(args)] : args)];
   process.env.BELAY_LAUNCHED = String(process.pid);
-  if (startsSession) withholdVariables(unneededSecrets(args, process.cwd()));
+  if (startsSession) withholdVariables(await unneededSecrets(args, process.cwd()));
 
   // Where `pi` is npm's link to a script, loading that saves a second start of Node.
   const script = realpathSync(pi);

@@ -3,6 +3,7 @@ import type {
   ExtensionCommandContext,
   ExtensionContext,
   RegisteredCommand,
+  ToolCallEvent,
 } from "@earendil-works/pi-coding-agent";
 import type { Person } from "../../base/approval/index.ts";
 import { explain } from "../../base/system/index.ts";
@@ -38,7 +39,7 @@ export interface Belay {
   /** Runs when the session has been made. Only then is it known which features are on, so register things here. */
   onStart(step: (session: Session, ctx: ExtensionContext) => void): void;
   /** Runs before a call is judged. It throws to refuse the tool. */
-  onCall(check: (tool: string) => void): void;
+  onCall(check: (tool: string, event: ToolCallEvent, ctx: ExtensionContext) => unknown): void;
   /** Belay's tools that do nothing themselves: each call that they lead to is admitted on its own. */
   relays: Set<string>;
   command(name: string, command: SlashCommand): void;

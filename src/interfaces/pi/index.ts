@@ -99,7 +99,7 @@ function join(pi: ExtensionAPI, host: Host, dialogs: Dialogs, assignment?: Assig
 
   pi.on("tool_call", async (event, ctx) => {
     if (!isFirstCopy()) return;
-    for (const check of checks) check(event.toolName);
+    for (const check of checks) await check(event.toolName, event, ctx);
     await gate.before(event, ctx);
   });
   pi.on("tool_execution_end", (event, ctx) => observe(ctx, () => gate.after(event, ctx)));

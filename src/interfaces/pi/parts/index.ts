@@ -10,6 +10,8 @@ import { joinReview } from "./review.ts";
 import { joinRoleTools } from "./role-tools.ts";
 import { joinRoles } from "./roles.ts";
 import { joinSandbox } from "./sandbox.ts";
+import { joinSubagents } from "./subagents.ts";
+import { joinWelcome } from "./welcome.ts";
 
 /** Each only declares its hooks, commands and tools. The code behind those loads when first used. */
 export const PARTS = [
@@ -24,5 +26,7 @@ export const PARTS = [
   joinPanes,
   joinReview,
   joinSandbox,
+  joinSubagents,
   joinDoctor,
+  joinWelcome,
 ];
