@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as v from "valibot";
 import { type Config, loadConfig, PROJECT_CONFIG, userConfigFile, userSchema } from "../../base/config/index.ts";
 import { describePlaces } from "../../base/places/index.ts";
-import { findProgram, personsEnvironment } from "../../base/system/index.ts";
+import { personsEnvironment } from "../../base/system/index.ts";
 import { countOf, formatDuration, listOf } from "../../base/text/index.ts";
 import { createGuard } from "../../features/guard/index.ts";
 import { attendedFolders } from "../call/index.ts";
@@ -18,8 +18,16 @@ const PROTECTIONS = {
   undo: "Undo is switched off: no checkpoint is taken.",
 };
 
-/** Package managers that the sandbox cannot ask where they download from. */
-const UNASKED = ["cargo", "gem", "mvn", "gradle", "composer", "dotnet", "deno"];
+/** Package managers that the sandbox cannot ask where they download from, and the files that show their use. */
+const UNASKED = {
+  Cargo: "Cargo.toml",
+  Bundler: "Gemfile",
+  Maven: "pom.xml",
+  Gradle: "build.gradle*",
+  Composer: "composer.json",
+  NuGet: "*.{sln,csproj}",
+  Deno: "deno.json*",
+};
 
 export async function checkConfig(workspace: string, cwd: string, live: Live | undefined): Promise<Finding[]> {
   const settings = await attempt("config", "Mend the file, then try again.", () => {
@@ -34,7 +42,7 @@ export async function checkConfig(workspace: string, cwd: string, live: Live | u
     return [{ name: "config", status: "ok", message }, ...driftOf(config), ...(isStale ? [STALE] : [])];
   });
   const variables = await attempt("variables", "Make that file readable.", () => withheld(cwd, live));
-  return [...settings, ...(live?.uncontained ? [UNCONTAINED] : []), ...variables, ...downloads()];
+  return [...settings, ...(live?.uncontained ? [UNCONTAINED] : []), ...variables, ...downloads(workspace)];
 }
 
 const STALE: Finding = {
@@ -64,7 +72,7 @@ export function driftOf({ rules, $schema: _schema, ...settings }: Config): Findi
       ([key, value]) => !isDeepStrictEqual(value, defaults.get(key)) && !findings.some(({ name }) => name === key),
     )
     .map(
-      ([key, value]) => `${key}: ${/Time$|Silence$/.test(key) ? formatDuration(Number(value)) : JSON.stringify(value)}`,
+      ([key, value]) => `${key}: ${/(Time|Silence|After)$/.test(key) ? formatDuration(Number(value)) : JSON.stringify(value)}`,
     );
   if (changed.length > 0)
     findings.push({ name: "drift", status: "note", message: "Changed from the defaults:", details: changed });
@@ -97,10 +105,10 @@ async function withheld(cwd: string, live: Live | undefined): Promise<Finding[]>
   return [{ name, status: "note", message: `\`belay pi\` withholds ${count} from Pi:`, details, fix }];
 }
 
-function downloads(): Finding[] {
-  const tools = UNASKED.filter((tool) => findProgram(tool));
+function downloads(cwd: string): Finding[] {
+  const tools = Object.entries(UNASKED).flatMap(([tool, files]) => (globSync(files, { cwd }).length > 0 ? tool : []));
   if (tools.length === 0) return [];
-  const message = `Belay does not know the default download hosts of ${listOf(tools, UNASKED.length)}.`;
+  const message = `Belay does not know the default download hosts of ${listOf(tools)}.`;
   const fix = 'A session asks once for each. For workers, add them to "network.allow".';
   return [{ name: "downloads", status: "note", message, fix }];
 }

@@ -8,7 +8,7 @@ import { attempt, type Finding, type Live } from "./check.ts";
 
 const TIMEOUT_MS = 60_000;
 const PI = "1.11";
-const GIT = "2.36";
+const GIT = "2.38";
 const UPGRADE_PI = "Run `npm install --global @earendil-works/pi-coding-agent`.";
 const UPGRADE_GIT = `Install git ${GIT} or newer.`;
 

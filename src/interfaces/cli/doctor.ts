@@ -9,14 +9,14 @@ const load = (): Promise<typeof import("../../flows/doctor/index.ts")> => import
 export function declareDoctor(program: Command): void {
   program
     .command("doctor")
-    .description("check the versions, the install and the config, and prove the protection on made-up files")
+    .description("check the install, and prove the protection here")
     .option("--json", "print JSON")
     .addHelpText("after", "\nExits 1 if a check fails, and otherwise 0, also with warnings.")
     .action(doctor);
   program
     .command("init")
-    .description("offer this project a .pi/belay.json and a starter AGENTS.md; files that exist are left alone")
-    .option("--yes", "create both without asking")
+    .description("offer a .pi/belay.json and a starter AGENTS.md")
+    .option("-y, --yes", "create both without asking")
     .option("--json", "print JSON")
     .action(init);
   program.command("doctor-probes <id>", { hidden: true }).action(async (id: string) => (await load()).serveProbes(id));
