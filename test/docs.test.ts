@@ -78,7 +78,8 @@ async function objectionTo({ args, isMention }) {
     if (command.commands.length === 0 || command._actionHandler) command.action(() => {});
     for (const each of [...command.options, ...command.registeredArguments]) {
       const { parseArg } = each;
-      if (parseArg) each.argParser((text, before) => (/^[A-Z_]+$/.test(text) ? text : parseArg.call(each, text, before)));
+      if (parseArg)
+        each.argParser((text, before) => (/^[A-Z_]+$/.test(text) ? text : parseArg.call(each, text, before)));
     }
   };
   const program = createProgram();

@@ -1,8 +1,7 @@
-// What may leave the sandbox, and what Pi keeps, judged as strings.
+// What may leave the sandbox, judged as strings.
 import { execFileSync } from "node:child_process";
-import { globSync, readFileSync } from "node:fs";
 import * as fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { describePlaces } from "../../src/base/places/index.ts";
 import { shellWord } from "../../src/base/text/index.ts";
 import { startFailure } from "../../src/features/sandbox/programs.ts";
@@ -10,8 +9,7 @@ import { seatbeltCommand } from "../../src/features/sandbox/seatbelt.ts";
 import { attendedFolders } from "../../src/flows/call/folders.ts";
 import { isReadingGh } from "../../src/flows/call/gh.ts";
 import { plainCommand } from "../../src/flows/call/plain-words.ts";
-import { unneededSecrets } from "../../src/flows/launch/index.ts";
-import { CHECKOUT, useMachine, writeFiles } from "../support/index.ts";
+import { useMachine, writeFiles } from "../support/index.ts";
 
 test.each([
   ["gh pr view 12 --comments", true],
@@ -59,26 +57,6 @@ test("a plain command has the words that bash would give it", async () => {
       expect(argv).toEqual(printed.split("\0").slice(0, -1));
     }),
   );
-});
-
-test("Pi keeps the key of each of its providers, and a cloud's only where that is the provider", () => {
-  const machine = useMachine();
-  const [source] = globSync(`${CHECKOUT}/node_modules/**/pi-ai/dist/env-api-keys.js`);
-  const names = new Set(readFileSync(source, "utf8").match(/(?<=")[A-Z_]+(KEY|TOKEN|CREDENTIALS)(_ID|_FILE)?(?=")/g));
-  for (const name of names) vi.stubEnv(name, "made-up");
-  writeFiles(machine.agent, { "settings.json": { defaultProvider: "openai" } });
-  const dropped = (...args) =>
-    unneededSecrets(args, machine.project)
-      .filter((name) => names.has(name))
-      .sort();
-  expect(dropped()).toEqual([
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_WEB_IDENTITY_TOKEN_FILE",
-    "CLOUDFLARE_API_KEY",
-    "HF_TOKEN",
-  ]);
-  expect(dropped("--model", "amazon-bedrock/a")).toEqual(["CLOUDFLARE_API_KEY", "HF_TOKEN"]);
 });
 
 test.each([

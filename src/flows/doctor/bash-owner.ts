@@ -1,5 +1,5 @@
 import { globSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { readText } from "../../base/system/index.ts";
 import type { Finding, Live } from "./check.ts";
 import type { Installed } from "./packages.ts";
@@ -15,7 +15,9 @@ export function checkBash(live: Live | undefined, packages: Installed["packages"
       { name, status: "fail", message: `${live.bashOwner} has taken over bash, so Belay cannot contain it.`, fix: FIX },
     ];
   if (live) return [{ name, status: "ok", message: "No other extension has taken over bash." }];
+  // pi-subagents has such code, for those of its children that ask for it.
   return packages
+    .filter(({ path }) => basename(path) !== "pi-subagents")
     .flatMap(({ path }) => sourcesIn(path).find(registersBash) ?? [])
     .map((file) => ({
       name,

@@ -72,7 +72,8 @@ export function driftOf({ rules, $schema: _schema, ...settings }: Config): Findi
       ([key, value]) => !isDeepStrictEqual(value, defaults.get(key)) && !findings.some(({ name }) => name === key),
     )
     .map(
-      ([key, value]) => `${key}: ${/(Time|Silence|After)$/.test(key) ? formatDuration(Number(value)) : JSON.stringify(value)}`,
+      ([key, value]) =>
+        `${key}: ${/(Time|Silence|After)$/.test(key) ? formatDuration(Number(value)) : JSON.stringify(value)}`,
     );
   if (changed.length > 0)
     findings.push({ name: "drift", status: "note", message: "Changed from the defaults:", details: changed });

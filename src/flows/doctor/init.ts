@@ -1,10 +1,19 @@
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Person, quoted, requestApproval } from "../../base/approval/index.ts";
 import { PROJECT_CONFIG } from "../../base/config/index.ts";
 import type { Tree } from "../../base/git/index.ts";
 import { Ledger } from "../../base/ledger/index.ts";
-import { errorCode, isInside, packageRoot, readText, realPath, workspaceOf } from "../../base/system/index.ts";
+import {
+  BelayError,
+  errorCode,
+  isInside,
+  packageRoot,
+  readText,
+  realPath,
+  workspaceOf,
+} from "../../base/system/index.ts";
 import { type Plan, planVerification } from "../../features/verification/index.ts";
 
 const STREAM = "init";
@@ -24,6 +33,9 @@ export async function initProject(
   person: Person,
 ): Promise<{ workspace: string; checks: string[]; files: Offer[] }> {
   const workspace = workspaceOf(cwd);
+  // Pi reads the AGENTS.md of every folder above the one it works in.
+  if (isInside(realPath(homedir()), workspace))
+    throw new BelayError(`${workspace} is not a project.`, "Run `belay init` in a project's own folder.");
   const plan = await planVerification(folderAsTree(workspace), {});
   using ledger = new Ledger();
 

@@ -59,3 +59,9 @@ test("a CLAUDE.md is not hidden behind a new AGENTS.md", async () => {
   const { files } = await initProject(project, person(false, true));
   expect(files[1]).toMatchObject({ outcome: "kept", reason: expect.stringContaining("CLAUDE.md") });
 });
+
+test("the home folder is no project", async () => {
+  const { home } = useMachine();
+  await expect(initProject(home, person(true, true))).rejects.toThrow("is not a project");
+  expect(readdirSync(home)).not.toContain("AGENTS.md");
+});
