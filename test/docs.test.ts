@@ -53,7 +53,7 @@ test("the README lists every page", () => {
 function callsIn(script) {
   const calls = [];
   JSON.stringify(parse(script), (_key, node) => {
-    if (node?.type === "Command" && node.name?.text === "belay") calls.push(node.suffix.map(({ value }) => value));
+    if (node?.type === "Command" && node.name?.text === "belay") calls.push(node.suffix.flatMap(({ value }) => value ?? []));
     return node;
   });
   return calls;
@@ -62,7 +62,7 @@ function callsIn(script) {
 function commandLinesOf(file) {
   return tokensOf(file).flatMap(({ type, info, content }) => {
     // A sentence can name a command without all that it needs, or with [optional] parts.
-    if (type === "code_inline" && /^!?belay /.test(content))
+    if (type === "code_inline" && /^!?belay [a-z]/.test(content))
       return callsIn(content.replace(/^!|\[[^\]]*\](\.\.\.)?/g, "")).map((args) => ({ args, isMention: true }));
     if (type !== "fence") return [];
     const script = info === "sh" ? content : (content.match(/(?<=^|^\$ )belay [a-z].*/gm) ?? []).join("\n");
@@ -79,7 +79,7 @@ async function objectionTo({ args, isMention }) {
     for (const each of [...command.options, ...command.registeredArguments]) {
       const { parseArg } = each;
       if (parseArg)
-        each.argParser((text, before) => (/^[A-Z_]+$/.test(text) ? text : parseArg.call(each, text, before)));
+        each.argParser((text, before) => (/^[A-Z_]+$|^\$/.test(text) ? text : parseArg.call(each, text, before)));
     }
   };
   const program = createProgram();

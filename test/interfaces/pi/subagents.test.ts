@@ -47,8 +47,14 @@ test.each([false, true])("its child is guarded and contained, with async: %s", a
 
 test("nothing clashes, one agent file serves both, and a command for the host needs a yes", async () => {
   const gated = subagent({ options: { gate: "touch gated" } });
-  const project = await useBoth([gated, call("subagent", { action: "list" }), subagent({ agent: "claude-code" })]);
+  const project = await useBoth([
+    gated,
+    call("subagent", { action: "list" }),
+    subagent({ agent: "other", async: true }),
+  ]);
   writeFiles(project.agent, {
+    "agents/other.md":
+      "---\nname: other\ndescription: Not Pi\nrunner:\n  type: external-cli\n  command: cat\n---\nGo.\n",
     "agents/tidier.md": "---\nname: tidier\ndescription: Tidies up\ntools: read, ls\nthinking: low\n---\nTidy.\n",
   });
   const pi = usePi(project);
@@ -68,9 +74,10 @@ test("nothing clashes, one agent file serves both, and a command for the host ne
   expect(commands.filter(({ name }) => /:\d+$/.test(name))).toEqual([]);
   expect(pi.records.filter(({ notifyType }) => ["warning", "error"].includes(notifyType))).toEqual([]);
 
-  project.model.script = [gated];
-  await pi.prompt("Again", true);
-  expect(existsSync(join(project.project, "gated"))).toBe(true);
+  const output = join(project.home, "report.md");
+  project.model.script = [subagent({ output })];
+  expect((await pi.prompt("Again", true)).dialogs).toHaveLength(1);
+  expect(existsSync(output)).toBe(true);
   expect(JSON.parse((await project.belay(["doctor", "--json"])).stdout).checks).not.toContainEqual(
     expect.objectContaining({ name: "bash" }),
   );
