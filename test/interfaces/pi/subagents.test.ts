@@ -72,7 +72,11 @@ test("nothing clashes, one agent file serves both, and a command for the host ne
   // Pi numbers the commands that share a name.
   const { commands } = pi.records.find(({ command }) => command === "get_commands").data;
   expect(commands.filter(({ name }) => /:\d+$/.test(name))).toEqual([]);
-  expect(pi.records.filter(({ notifyType }) => ["warning", "error"].includes(notifyType))).toEqual([]);
+  const atStart = pi.records.slice(
+    0,
+    pi.records.findIndex(({ type }) => type === "agent_start"),
+  );
+  expect(atStart.filter(({ method, type }) => method === "notify" || type === "extension_error")).toEqual([]);
 
   const output = join(project.home, "report.md");
   project.model.script = [subagent({ output })];
