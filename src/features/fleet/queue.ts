@@ -8,6 +8,14 @@ import type { Signed } from "./signed.ts";
 const CALL_TIMEOUT_MS = 30_000;
 const TRY_AGAIN_MS = 2000;
 const ACTIVITY_QUEUE = 2;
+/** gRPC's DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED and UNAVAILABLE. */
+const OUTAGES = [4, 8, 14];
+
+interface Terms {
+  lostAfterMs: number;
+  lastsMs: number;
+  isWanted(): boolean;
+}
 
 /** What a worker answered, or why none will. */
 export type Ending = { reply: unknown } | { lost: string } | { wasWithdrawn: true };
@@ -48,10 +56,10 @@ export class Queue {
     return (await this.#call((client) => client.workflowService.describeTaskQueue(request))).pollers.length > 0;
   }
 
-  /** Temporal gives it to one worker, once, and refuses a second envelope with this id. */
-  async send(id: string, envelope: Signed, lostAfterMs: number, lastsMs: number): Promise<void> {
-    await this.#call((client) =>
-      client.activity.start(ACTIVITY, {
+  /** Temporal gives it to one worker, once. The SDK gives up on an outage after 20 s, so this waits while it `isWanted`. */
+  async send(id: string, envelope: Signed, { lostAfterMs, lastsMs, isWanted }: Terms): Promise<void> {
+    const start = () =>
+      this.#client.activity.start(ACTIVITY, {
         id,
         taskQueue: this.#server.queue,
         args: [envelope],
@@ -59,8 +67,19 @@ export class Queue {
         scheduleToCloseTimeout: lastsMs,
         retry: { maximumAttempts: 1 },
         idReusePolicy: "REJECT_DUPLICATE",
-      }),
-    );
+      });
+    for (let tries = 0; ; tries++) {
+      try {
+        await this.#client.withDeadline(Date.now() + CALL_TIMEOUT_MS, start);
+        return;
+      } catch (error) {
+        // An earlier try arrived, and only its answer was lost.
+        if (tries > 0 && error instanceof this.#sdk.ActivityExecutionAlreadyStartedError) return;
+        if (!OUTAGES.includes(Object((error as Error).cause).code) || !isWanted())
+          throw unreachable(this.#server, error);
+        await sleep(TRY_AGAIN_MS);
+      }
+    }
   }
 
   /** Waits, also through an outage of the server. Gives nothing once `signal` fires. */

@@ -92,7 +92,7 @@ export class Coordinator implements Dispatcher {
     const stream = attemptStream(attempt);
     this.#out.add(attempt);
     try {
-      sent ??= await this.#post(order, attempt, conductor.signal);
+      sent ??= await this.#post(order, attempt, conductor);
       const trusted = (): string[] => trustedBy(this.#fleet);
       const errand = { ledger, order: { ...order, repository }, conductor, isLeaving, attempt, sent, trusted };
       const outcome = await this.#read(errand, await follow(this.#queue, errand));
@@ -110,7 +110,7 @@ export class Coordinator implements Dispatcher {
     }
   }
 
-  async #post(order: Order, attempt: string, signal: AbortSignal): Promise<Events["envelope.sent"]> {
+  async #post(order: Order, attempt: string, conductor: Conductor): Promise<Events["envelope.sent"]> {
     const { repository, cutOff: _, card, ...rest } = order;
     const envelope: FleetEnvelope = {
       ...{ ...rest, version: ownVersion(), attempt, url: this.#fleet.url, base: repository.head },
@@ -130,9 +130,13 @@ export class Coordinator implements Dispatcher {
       base: repository.head,
       expires: order.policy.expires,
     };
-    await this.#remote.offer(attempt, sent.base, signal);
+    await this.#remote.offer(attempt, sent.base, conductor.signal);
     this.#ledger.append(attemptStream(attempt), "envelope.sent", sent);
-    await this.#queue.send(attempt, signed, loadConfig().fleet.lostAfter, sent.expires - Date.now() + GRACE_MS);
+    await this.#queue.send(attempt, signed, {
+      lostAfterMs: loadConfig().fleet.lostAfter,
+      lastsMs: sent.expires - Date.now() + GRACE_MS,
+      isWanted: () => !objectionTo(conductor),
+    });
     return sent;
   }
 

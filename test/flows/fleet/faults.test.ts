@@ -1,11 +1,33 @@
-import { describe, expect, test } from "vitest";
+import { ActivityClient, ServiceError } from "@temporalio/client";
+import { describe, expect, test, vi } from "vitest";
 import { Ledger } from "../../../src/base/ledger/index.ts";
+import { Queue } from "../../../src/features/fleet/index.ts";
 import { prompted } from "../../support/night.ts";
 import { TEMPORAL } from "../../support/temporal.ts";
 import { jsonOf, until, useServer } from "./support.ts";
 
 describe.skipIf(!TEMPORAL)("three workers on a real Temporal server", () => {
   const useFleet = useServer();
+
+  test("an envelope is sent once through an outage that loses the answer, and not when it is no longer wanted", async () => {
+    const { server } = await useFleet([]);
+    const queue = await Queue.open({ address: server.address, namespace: "default", queue: "outage" });
+    const send = (id, isWanted) => queue.send(id, {}, { lostAfterMs: 60_000, lastsMs: 60_000, isWanted });
+    const { start } = ActivityClient.prototype;
+    const spy = vi.spyOn(ActivityClient.prototype, "start");
+    async function loseAnswer(...args) {
+      await start.apply(this, args);
+      throw new ServiceError("Failed", { cause: Object.assign(new Error("14 UNAVAILABLE"), { code: 14 }) });
+    }
+    spy.mockImplementationOnce(loseAnswer);
+    await send("a", () => true);
+    await expect(send("a", () => true)).rejects.toThrow("already started");
+    spy.mockImplementationOnce(loseAnswer);
+    await expect(send("b", () => false)).rejects.toThrow("14 UNAVAILABLE");
+    expect(spy).toHaveBeenCalledTimes(4);
+    spy.mockRestore();
+    await queue.close();
+  });
 
   test("30 cards end once each, though a worker dies, one freezes and the coordinator restarts", async () => {
     const ids = Array.from({ length: 30 }, (_, index) => `T-${index + 1}`);
