@@ -10,7 +10,7 @@ const TONES = {
   good: "verified accepted allow approved done passed finished ready",
   doubt: "needs-review ask hold unanswered drifted interrupted stopped limit waiting quiet",
   bad: "failed unproven deny refused declined error gone",
-  busy: "running working preparing",
+  busy: "running working preparing verifying",
 };
 
 export function toneOf(word: string): string {
