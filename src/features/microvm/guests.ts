@@ -4,7 +4,7 @@ import { open } from "node:fs/promises";
 import { cpus, release } from "node:os";
 import { join } from "node:path";
 import type { Accelerator } from "../../base/ledger/index.ts";
-import { digestOf, packageRoot, readText, sha256, stateFolder } from "../../base/system/index.ts";
+import { belayVersion, digestOf, packageRoot, readText, sha256, stateFolder } from "../../base/system/index.ts";
 import { canOpenKvm } from "./host.ts";
 
 /** QEMU's sandbox cannot write these. */
@@ -50,10 +50,6 @@ export interface Guest {
 export const vmFolder = (): string => join(stateFolder(), "vm");
 export const guestFolder = (digest: string): string => join(vmFolder(), "guests", digest);
 export const currentGuestFile = (): string => join(vmFolder(), "guest.json");
-
-export function belayVersion(): string {
-  return JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version;
-}
 
 export function guestSources(): string[] {
   const folder = join(packageRoot(), "dist/guest");

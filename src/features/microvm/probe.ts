@@ -1,6 +1,7 @@
 import { arch, platform } from "node:os";
 import * as v from "valibot";
-import { belayVersion, isFit, lastGuest } from "./guests.ts";
+import { belayVersion } from "../../base/system/index.ts";
+import { isFit, lastGuest } from "./guests.ts";
 import { ask, needProgram, needSupportedHost, QEMU } from "./host.ts";
 import { likelyAccelerator } from "./prepare.ts";
 

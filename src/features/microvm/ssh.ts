@@ -8,10 +8,17 @@ import { join } from "node:path";
 import { Duplex, PassThrough, type Readable, type Writable } from "node:stream";
 import * as v from "valibot";
 import type { Teardown } from "../../base/ledger/index.ts";
-import { BelayError, type Command, findProgram, type Outcome, removeTree, run } from "../../base/system/index.ts";
+import {
+  BelayError,
+  belayVersion,
+  type Command,
+  findProgram,
+  type Outcome,
+  removeTree,
+  run,
+} from "../../base/system/index.ts";
 import { oneLine, shellWord } from "../../base/text/index.ts";
 import { framesOf, sendFrame } from "./frames.ts";
-import { belayVersion } from "./guests.ts";
 import type { Machine } from "./machine.ts";
 import { guestFacts, probeSchema } from "./probe.ts";
 import { makeRunFolder } from "./runs.ts";

@@ -1,10 +1,10 @@
 import { attemptStream } from "../../base/envelope/index.ts";
 import { hostName, type Ledger, loadHostKey } from "../../base/ledger/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, belayVersion } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { openSigned, type Task } from "../../features/fleet/index.ts";
 import { loadPlacement } from "../placements/index.ts";
-import { type FleetEnvelope, ownVersion } from "./messages.ts";
+import type { FleetEnvelope } from "./messages.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** Whose envelopes a worker takes, and for what. */
@@ -24,8 +24,8 @@ export async function admit(
   if (!coordinators.includes(opened.key)) throw new BelayError(`The worker does not trust the key ${opened.key}.`);
   const envelope = opened.value;
   const { version, attempt, url, policy, workers } = envelope;
-  if (version !== ownVersion())
-    throw new BelayError(`The worker has Belay ${ownVersion()}, and the coordinator ${oneLine(version)}.`);
+  if (version !== belayVersion())
+    throw new BelayError(`The worker has Belay ${belayVersion()}, and the coordinator ${oneLine(version)}.`);
   if (attempt !== task.id) throw new BelayError("The envelope is another attempt's.");
   if (Date.now() > policy.expires) throw new BelayError("The envelope has lapsed.");
   if (ledger.head(attemptStream(attempt))) throw new BelayError("The envelope was already spent.");

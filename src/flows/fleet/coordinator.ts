@@ -2,13 +2,13 @@ import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { loadConfig } from "../../base/config/index.ts";
 import { attemptStream, journeyStream } from "../../base/envelope/index.ts";
 import { type Events, hostName, type Ledger, loadHostKey, seal } from "../../base/ledger/index.ts";
-import { BelayError, digestOf, explain } from "../../base/system/index.ts";
+import { BelayError, belayVersion, digestOf, explain } from "../../base/system/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
 import { type Ending, fits, openSigned, Queue, sign } from "../../features/fleet/index.ts";
 import { type Attempt, type Conductor, claimCard, type Order, type Watcher } from "../attempt/index.ts";
 import { type Dispatcher, type Fleet, Obstacle } from "../journey/index.ts";
 import { type Errand, follow, objectionTo } from "./follow.ts";
-import { type FleetEnvelope, ownVersion, type Reply } from "./messages.ts";
+import type { FleetEnvelope, Reply } from "./messages.ts";
 import { withdraw } from "./recall.ts";
 import { Remote } from "./remote.ts";
 import { isOver, takeIn } from "./take-in.ts";
@@ -113,7 +113,7 @@ export class Coordinator implements Dispatcher {
   async #post(order: Order, attempt: string, conductor: Conductor): Promise<Events["envelope.sent"]> {
     const { repository, cutOff: _, card, ...rest } = order;
     const envelope: FleetEnvelope = {
-      ...{ ...rest, version: ownVersion(), attempt, url: this.#fleet.url, base: repository.head },
+      ...{ ...rest, version: belayVersion(), attempt, url: this.#fleet.url, base: repository.head },
       // The worker has only the base, and not an earlier attempt's commit.
       card: { ...card, earlier: card.earlier && { ...card.earlier, commit: null } },
       workers: trustedBy(this.#fleet).map(hostName),

@@ -1,8 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Events, RemoteRecord } from "../../base/ledger/index.ts";
 import type { Receipt } from "../../base/receipt/index.ts";
-import { packageRoot } from "../../base/system/index.ts";
 import type { Order } from "../attempt/index.ts";
 
 /** The reason of an attempt that its coordinator stopped, until the coordinator puts its own in. */
@@ -31,10 +28,6 @@ export interface Result extends RemoteRecord {
 
 /** A worker that `refused` began no work. One that is `lost` gave the work up, and after an `error` no other would fare better. */
 export type Reply = ({ kind: "result" } & Result) | { kind: "refused" | "lost" | "error"; reason: string };
-
-export function ownVersion(): string {
-  return JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version;
-}
 
 /** The coordinator makes `base`. The worker swaps it for `work`, which spends the envelope for the whole fleet. */
 export function refsOf(attempt: string): { base: string; work: string } {

@@ -6,10 +6,10 @@ import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { openRepository } from "../../../src/base/git/index.ts";
 import { hostName, Ledger, loadHostKey } from "../../../src/base/ledger/index.ts";
+import { belayVersion } from "../../../src/base/system/index.ts";
 import { fits, openSigned, sign } from "../../../src/features/fleet/index.ts";
 import { connectionOptions } from "../../../src/features/fleet/server.ts";
 import { admit } from "../../../src/flows/fleet/admission.ts";
-import { ownVersion } from "../../../src/flows/fleet/messages.ts";
 import { Mirror } from "../../../src/flows/fleet/mirror.ts";
 import { Remote } from "../../../src/flows/fleet/remote.ts";
 import { useMachine } from "../../support/index.ts";
@@ -26,7 +26,7 @@ function useHosts() {
   machine.git("init", "--quiet", "--bare", url);
   machine.git("remote", "add", "origin", url);
   const envelope = {
-    ...{ version: ownVersion(), attempt: "A", url, base, workers: [hostName(own.publicKey)] },
+    ...{ version: belayVersion(), attempt: "A", url, base, workers: [hostName(own.publicKey)] },
     policy: { expires: Date.now() + 3_600_000, placement: "sandbox" },
   };
   const trust = { coordinators: [coordinator.publicKey], mirrors: [new Mirror(`${url}/`)] };
