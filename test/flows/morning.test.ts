@@ -203,8 +203,19 @@ test("an accept that is taken back with git counts no more, and one that is only
   expect(await night.accept()).toMatchObject([{ card: "a", outcome: "accepted", before: night.base }]);
   night.git("commit", "--amend", "--message", "In other words");
   expect(await accepted()).toMatchObject({ target: "main" });
-  expect(await night.belay(["push", "a", "--yes"])).toMatchObject({
+  expect(await night.belay(["push", "--yes"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("no longer in main"),
   });
+});
+
+test("each merge's run of the checks is the next one's base", async () => {
+  const ids = ["a", "b", "c"];
+  const night = await useNight(
+    ids.map((id) => card(id, "ls")),
+    Object.fromEntries(ids.map((id) => [id, [write(`${id}.txt`, "")]])),
+  );
+  const { cards, stderr } = await night.json("accept", "--yes");
+  expect(cards.map(({ outcome }) => outcome)).toEqual(["accepted", "accepted", "accepted"]);
+  expect(stderr.match(/\b(base|verify)(?= .*ls: passed)/g)).toEqual(["base", "verify", "verify"]);
 });

@@ -76,11 +76,13 @@ export class Store {
   /** Checks `commit` out into a new folder, with the submodules that the person has. Their filters run contained. */
   async checkOut(folder: string, commit: string, contained: Run): Promise<void> {
     this.#copyInto(folder);
-    await git(folder, ["reset", "--quiet", "--hard", commit], { contained }).catch((error) => {
-      if (!/unable to read sha1 file/.test(error.message)) throw error;
-      const fix = "If it is a partial clone, fetch them with `git sparse-checkout disable`.";
-      throw new BelayError(`${this.source.root} lacks some files of its own commit.`, fix);
-    });
+    await git(folder, ["reset", "--quiet", "--hard", commit], { contained, settings: ["checkout.workers=0"] }).catch(
+      (error) => {
+        if (!/unable to read sha1 file/.test(error.message)) throw error;
+        const fix = "If it is a partial clone, fetch them with `git sparse-checkout disable`.";
+        throw new BelayError(`${this.source.root} lacks some files of its own commit.`, fix);
+      },
+    );
     if (this.#submodules.size === 0) return;
     for (const { path, mode, id } of await listFiles(this.folder, commit)) {
       const inner = join(folder, path);

@@ -53,8 +53,13 @@ export function tryBase(bench: Bench, inspect?: (checkout: Checkout) => Promise<
   });
 }
 
-/** Verifies one exact commit, given how the base fared. */
-export async function verifyCommit(bench: Bench, base: Trial, commit: string): Promise<Verification> {
+/** Verifies one exact commit, given how the base fared. `onTried` learns how the commit did. */
+export async function verifyCommit(
+  bench: Bench,
+  base: Trial,
+  commit: string,
+  onTried?: (trial: Trial) => void,
+): Promise<Verification> {
   const { store, tree, plan } = bench;
   const [changed, paths] = await Promise.all([store.changes(commit), store.touched(commit)]);
   const changes = await withTexts(store, changed);
@@ -65,6 +70,7 @@ export async function verifyCommit(bench: Bench, base: Trial, commit: string): P
   const harness = harnessChanges(changes, launchers);
   const hasChecks = plan.checks.length > 0;
   const work = hasChecks ? await tryCommit(bench, "work", commit) : { checks: [], tests: [], rewritten: [] };
+  if (hasChecks) onTried?.(work);
   const rerun = hasChecks && harness.edits.length > 0 && failuresOf(work, base).length === 0;
   const restoredCommit =
     rerun && (await store.amend(commit, harness.edits, "Restore the base's tests and runner settings"));

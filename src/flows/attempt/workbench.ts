@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync } from "node:fs";
 import { basename, join } from "node:path";
 import { openTree, type Repository, Store, type Tree, takeSnapshot } from "../../base/git/index.ts";
 import { type Ledger, seal } from "../../base/ledger/index.ts";
@@ -197,9 +197,18 @@ export class Workbench implements Bench {
     try {
       return await use(await this.checkOut(stage, commit));
     } finally {
-      for (const folder of [workspace, temporary, ...(stage === "base" ? [] : [cache])]) await removeTree(folder);
+      for (const folder of [workspace, temporary, ...(stage === "base" ? [] : [cache])]) this.#discard(folder);
     }
   };
+
+  /** Removing a large checkout takes seconds, which nothing has to wait for. */
+  #discard(folder: string): void {
+    if (!existsSync(folder)) return;
+    const aside = `${folder}.${newId()}`;
+    renameSync(folder, aside);
+    const removal = removeTree(aside).catch(() => {});
+    this.#cleanUps.unshift(() => removal);
+  }
 
   /** How to run git on a work tree in order to save it. A `readOnly` one is the person's own. */
   savingIn(source: PlacesOptions, readOnly = false): { contained: Run; signal: AbortSignal } {

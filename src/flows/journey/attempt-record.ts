@@ -64,7 +64,7 @@ export function readAttempt(ledger: Ledger, journey: string, step: Event<"step.s
   };
 }
 
-function resultOf(ledger: Ledger, attempt: string): Attempt | null {
+export function resultOf(ledger: Ledger, attempt: string): Attempt | null {
   const stream = attemptStream(attempt);
   if (ledger.read(stream, "receipt.issued").length === 0) return null;
   const summary = ledger.read(stream, "attempt.finished")[0]?.payload as Attempt | undefined;

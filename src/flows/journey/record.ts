@@ -4,7 +4,7 @@ import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { type Attempt, hasLease } from "../attempt/index.ts";
 import { isAlive } from "../placements/index.ts";
-import { type AttemptRecord, readAttempt } from "./attempt-record.ts";
+import { type AttemptRecord, readAttempt, resultOf } from "./attempt-record.ts";
 import { dispatchStream } from "./streams.ts";
 
 /** An `interrupted` journey lost its runner, and `belay run` resumes it. */
@@ -56,10 +56,13 @@ export function runnerOf(ledger: Ledger, id: string): Events["runner.started"] |
 }
 
 export function stateOf(ledger: Ledger, id: string): JourneyState {
-  const runner = ledger.last(journeyStream(id), "runner.started");
-  // In this order, a runner that ends in between is not taken for one that was killed.
-  const alive = runner && isAlive(runner.payload.process) && hasLease(ledger, id, runner.time);
-  return ledger.read(journeyStream(id), "journey.ended")[0]?.payload.state ?? (alive ? "running" : "interrupted");
+  const ending = (): JourneyState | undefined => ledger.read(journeyStream(id), "journey.ended")[0]?.payload.state;
+  const isRunning = (): boolean => {
+    const runner = ledger.last(journeyStream(id), "runner.started");
+    return runner !== undefined && isAlive(runner.payload.process) && hasLease(ledger, id, runner.time);
+  };
+  // With the second look, a runner that ends in between is not taken for one that was killed.
+  return ending() ?? (isRunning() ? "running" : (ending() ?? "interrupted"));
 }
 
 export function readJourney(ledger: Ledger, id: string): JourneyRecord {
@@ -100,16 +103,22 @@ export function readJourney(ledger: Ledger, id: string): JourneyRecord {
   };
 }
 
-/** Each card's newest attempt that has a receipt, from any journey of this checkout, with the digest that it had then. */
-export function latestAttempts(ledger: Ledger, root: string): Map<string, AttemptRecord & { digest: string }> {
-  const latest = new Map<string, AttemptRecord & { digest: string }>();
-  for (const id of listJourneys(ledger, root).reverse()) {
-    const cards = ledger.read(journeyStream(id), "journey.started")[0]?.payload.cards ?? [];
+interface LatestAttempt extends Pick<AttemptRecord, "attempt" | "journey" | "card" | "started"> {
+  result: Attempt;
+  /** Of the card, as it was then. */
+  digest: string;
+}
+
+/** Each card's newest attempt that has a receipt, from any journey of this checkout. */
+export function latestAttempts(ledger: Ledger, root: string): Map<string, LatestAttempt> {
+  const latest = new Map<string, LatestAttempt>();
+  for (const journey of listJourneys(ledger, root).reverse()) {
+    const cards = ledger.read(journeyStream(journey), "journey.started")[0]?.payload.cards ?? [];
     const digests = new Map(cards.map((card) => [card.id, card.digest]));
-    for (const step of ledger.read(journeyStream(id), "step.started").reverse()) {
-      if (latest.has(step.payload.card)) continue;
-      const attempt = readAttempt(ledger, id, step);
-      if (attempt.result) latest.set(attempt.card, { ...attempt, digest: digests.get(attempt.card) ?? "" });
+    for (const { payload, time: started } of ledger.read(journeyStream(journey), "step.started").reverse()) {
+      const { card, attempt } = payload;
+      const result = !latest.has(card) && resultOf(ledger, attempt);
+      if (result) latest.set(card, { attempt, journey, card, started, result, digest: digests.get(card) ?? "" });
     }
   }
   return latest;

@@ -3,11 +3,11 @@ import { openRepository, type Repository } from "../../base/git/index.ts";
 import { type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
 import { countOf, listOf, oneLine, shellWord } from "../../base/text/index.ts";
-import type { Finding, Watcher } from "../attempt/index.ts";
+import { BaseTrials, type Finding, type Watcher } from "../attempt/index.ts";
 import { applyChanges } from "../board/index.ts";
 import { recordedAcceptances } from "./acceptances.ts";
 import { boardCardOf, type Candidate, candidatesFor, objectionTo, objectionToBase } from "./candidates.ts";
-import { currentBranch, isAncestor, isMerged } from "./checkout.ts";
+import { currentBranch, isAncestor, isMerged, uncommittedAmong } from "./checkout.ts";
 import { decisionStream } from "./evidence.ts";
 import { type Decider, mayUseHost, wasOnHost } from "./host.ts";
 import { fastForward, prepareMerge } from "./merge.ts";
@@ -43,6 +43,7 @@ interface Run {
   mayLeave: boolean;
   approval: Approval & { by: Person["by"] };
   watcher: Watcher;
+  bases: BaseTrials;
 }
 
 /** Asks once, then merges card by card. One that cannot be merged changes nothing, and stops only those that build on it. */
@@ -75,7 +76,16 @@ export async function acceptCards(
     current: async () => ({ target: await currentBranch(repository), reviewed, works }),
   });
   const mayLeave = approval.outcome === "approved" && (await mayUseHost(ledger, root, offered, decider));
-  const run = { ledger, root, target, reviewed, mayLeave, approval: { ...approval, by: person.by }, watcher: decider };
+  const run = {
+    ledger,
+    root,
+    target,
+    reviewed,
+    mayLeave,
+    approval: { ...approval, by: person.by },
+    watcher: decider,
+    bases: new BaseTrials(),
+  };
   const unapproved = approval.outcome === "drifted" ? "Another branch was checked out meanwhile." : "You said no.";
   for (const work of offered) {
     const result: Partial<Accepted> =
@@ -130,11 +140,22 @@ async function acceptCard(run: Run, work: Candidate): Promise<Partial<Accepted>>
 }
 
 async function merge(run: Run, repository: Repository, work: Candidate): Promise<Partial<Accepted>> {
-  const { ledger, target, reviewed, watcher } = run;
+  const { ledger, target, reviewed, watcher, bases } = run;
   const passes = ({ verdict }: Finding): boolean => verdict === "verified" || (reviewed && verdict === "needs-review");
   const retry = `\`belay retry ${shellWord(work.card)}\` does it again from ${target} as it is now.`;
   const isOnHost = run.mayLeave && wasOnHost(work);
-  const merge = await prepareMerge(ledger, repository, work, isOnHost, watcher, passes);
+  // Git would refuse too, but only after the checks have run.
+  const inTheWay = await uncommittedAmong(
+    repository.root,
+    work.files.map(({ path }) => path),
+    isOnHost,
+  );
+  if (inTheWay.length > 0) {
+    const reason = `It would overwrite your uncommitted ${listOf(inTheWay, 10)}. Commit or stash that, and accept again.`;
+    return { outcome: "refused", reason };
+  }
+  const onProgress: Watcher["onProgress"] = (progress) => watcher.onProgress(progress, work.card);
+  const merge = await prepareMerge(ledger, repository, work, { ...watcher, onProgress, isOnHost, bases, passes });
   if ("conflicts" in merge) {
     const reason = `It conflicts with ${target} in ${listOf(merge.conflicts, 10) || "its folders"}. ${retry}`;
     return { outcome: "conflict", conflicts: merge.conflicts, reason };

@@ -1,6 +1,7 @@
 import { git, mergeTrees, openRepository, withStore } from "../../base/git/index.ts";
 import type { Events, Ledger } from "../../base/ledger/index.ts";
 import type { CardRecord } from "../journey/index.ts";
+import { unmergedAmong } from "./checkout.ts";
 import { decisionStream } from "./evidence.ts";
 
 export type Acceptance = Events["card.accepted"];
@@ -27,8 +28,11 @@ export function lastAttempts(cards: CardRecord[]): string[] {
 /** A merge that has left its branch may only have been rebased. It was taken back if merging it again adds something. */
 async function takenBack(root: string, target: string, all: Acceptance[]): Promise<Acceptance[]> {
   const branch = `refs/heads/${target}`;
-  const input = [`^${branch}`, ...all.map(({ merged }) => merged), ""].join("\n");
-  const lost = new Set((await git(root, ["rev-list", "--ignore-missing", "--stdin"], { input })).split("\n"));
+  const lost = await unmergedAmong(
+    root,
+    branch,
+    all.map(({ merged }) => merged),
+  );
   const doubtful = all.filter(({ merged }) => lost.has(merged));
   if (doubtful.length === 0) return [];
   const [tip = "", tipTree] = (await git(root, ["rev-parse", branch, `${branch}^{tree}`])).split("\n");

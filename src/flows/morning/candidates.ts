@@ -26,13 +26,13 @@ export async function candidatesFor(ledger: Ledger, root: string, names: string[
   const night = lastNight(ledger, root);
   const ids = new Set(names.map((name) => attemptedCard(latest.keys(), name)));
   const meant = [...latest.values()].filter(({ card, journey, result }) =>
-    ids.size > 0 ? ids.has(card) : night.includes(journey) && result?.verdict === "verified",
+    ids.size > 0 ? ids.has(card) : night.includes(journey) && result.verdict === "verified",
   );
   const accepted = await acceptances(ledger, root, ids.size > 0 ? [] : meant.map(({ attempt }) => attempt));
   const records = meant.filter(({ attempt }) => !accepted.has(attempt));
   const candidates: Candidate[] = [];
   for (const { card, result, journey, digest } of records.sort((a, b) => a.started - b.started)) {
-    const checked = checkReceipt(ledger, result as Attempt);
+    const checked = checkReceipt(ledger, result);
     if (checked.problem !== undefined) {
       throw new BelayError(
         `The receipt of ${card} does not count: ${checked.problem}.`,
@@ -84,9 +84,7 @@ export async function objectionToBase(
   const { root, head } = repository;
   const extra = (await git(root, ["rev-list", "--no-merges", `${head}..${work.base}`])).split("\n").filter(Boolean);
   if (extra.length === 0 || (await isMerged(repository, work.base))) return undefined;
-  const owners = [...latestAttempts(ledger, root).values()].filter(({ result }) =>
-    extra.includes(result?.commit ?? ""),
-  );
+  const owners = [...latestAttempts(ledger, root).values()].filter(({ result }) => extra.includes(result.commit ?? ""));
   if (owners.length > 0) return `It builds on ${listOf(owners.map(({ card }) => card))}, which must be accepted first.`;
   return `It starts from ${countOf(extra.length, "commit")} that this branch lacks. Check out the branch that it started from, or retry it.`;
 }

@@ -1,5 +1,5 @@
 import { loadConfig } from "../../base/config/index.ts";
-import { git, mergeTrees, personsSettings, type Repository, tryGit, withStore } from "../../base/git/index.ts";
+import { git, gitList, mergeTrees, personsSettings, type Repository, tryGit, withStore } from "../../base/git/index.ts";
 import { describePlaces } from "../../base/places/index.ts";
 import { run } from "../../base/system/index.ts";
 import type { Ground } from "../../features/git/index.ts";
@@ -37,4 +37,18 @@ export async function isMerged(repository: Repository, commit: string): Promise<
 
 export async function hasCommit(folder: string, commit: string): Promise<boolean> {
   return (await tryGit(folder, ["cat-file", "-e", `${commit}^{commit}`])).exitCode === 0;
+}
+
+/** Those of these commits that the repository has, and that are not in the history of `tip`. */
+export async function unmergedAmong(root: string, tip: string, commits: string[]): Promise<Set<string>> {
+  const input = [`^${tip}`, ...commits, ""].join("\n");
+  return new Set((await git(root, ["rev-list", "--ignore-missing", "--stdin"], { input })).split("\n"));
+}
+
+/** Those of these paths that have uncommitted changes, or are there untracked. */
+export async function uncommittedAmong(root: string, paths: string[], isOnHost: boolean): Promise<string[]> {
+  const args = ["status", "-z", "--porcelain", "--no-renames", "--untracked-files=all"];
+  const entries = await gitList(root, args, { contained: groundOf(root, isOnHost).contained });
+  const changed = new Set(entries.map((entry) => entry.slice("XY ".length)));
+  return paths.filter((path) => changed.has(path));
 }

@@ -2,7 +2,7 @@ import { mergeTrees, openRepository, withStore } from "../../base/git/index.ts";
 import { explain } from "../../base/system/index.ts";
 import { countOf } from "../../base/text/index.ts";
 import type { Attempt } from "../attempt/index.ts";
-import { currentBranch, hasCommit, isAncestor } from "./checkout.ts";
+import { currentBranch, unmergedAmong } from "./checkout.ts";
 
 const MAX_PAIRS = 300;
 
@@ -29,11 +29,12 @@ export async function findConflicts(root: string, works: Work[]): Promise<Confli
   try {
     const repository = await openRepository(root);
     const target = (await currentBranch(repository)) ?? "HEAD";
-    const open: Work[] = [];
-    for (const work of works) {
-      const isUntouched = work.base === repository.head || !(await isAncestor(root, work.commit, repository.head));
-      if (isUntouched && (await hasCommit(root, work.commit))) open.push(work);
-    }
+    const unmerged = await unmergedAmong(
+      root,
+      repository.head,
+      works.map(({ commit }) => commit),
+    );
+    const open = works.filter(({ commit }) => unmerged.has(commit));
     const pairs = overlapping(open);
     await withStore(repository, async (store) => {
       const attempt = async (work: Work, commit: string, other: Pick<Conflict, "with" | "isTarget">): Promise<void> => {

@@ -3,8 +3,16 @@ import type { Ledger } from "../../base/ledger/index.ts";
 import { issueReceipt } from "../../base/receipt/index.ts";
 import { explain } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
-import { tryBase, verifyCommit } from "../../features/verification/index.ts";
-import { type Finding, newId, obstacleIn, surveyGround, type Watcher, Workbench } from "../attempt/index.ts";
+import { verifyCommit } from "../../features/verification/index.ts";
+import {
+  type BaseTrials,
+  type Finding,
+  newId,
+  obstacleIn,
+  surveyGround,
+  type Watcher,
+  Workbench,
+} from "../attempt/index.ts";
 import { readJourney } from "../journey/index.ts";
 import type { Candidate } from "./candidates.ts";
 import { currentBranch, groundOf, isAncestor } from "./checkout.ts";
@@ -14,14 +22,19 @@ import { wasOnHost } from "./host.ts";
 export type Merge =
   { conflicts: string[] } | { commit: string; recheck?: Finding & { receipt: string; receiptDigest: string } };
 
+interface MergeOptions extends Watcher {
+  isOnHost: boolean;
+  /** Each merge is the next one's base. */
+  bases: BaseTrials;
+  passes(finding: Finding): boolean;
+}
+
 /** Makes and verifies the merge in a repository of Belay's own. If `passes`, the person's gets its objects, and no ref. */
 export async function prepareMerge(
   ledger: Ledger,
   repository: Repository,
   work: Candidate,
-  isOnHost: boolean,
-  watcher: Watcher,
-  passes: (finding: Finding) => boolean,
+  { isOnHost, bases, passes, signal, onProgress }: MergeOptions,
 ): Promise<Merge> {
   if (work.base === repository.head) return { commit: work.commit };
   const { conflicts } = await withStore(repository, (store) => mergeTrees(store, repository.head, work.commit));
@@ -32,7 +45,7 @@ export async function prepareMerge(
   const placement = wasOnHost(work) && !isOnHost ? "sandbox" : work.placement;
   const ground = await surveyGround(repository.root, work.plan);
   await using bench = await Workbench.open({
-    ...{ ...ground, ...watcher, ledger, id, stream: `verification:${id}`, repository, plan: work.plan },
+    ...{ ...ground, signal, onProgress, ledger, id, stream: `verification:${id}`, repository, plan: work.plan },
     ...{ hosts: [...ground.hosts, ...policy.hosts], limits: policy.limits, placement },
   });
   const { store } = bench;
@@ -41,8 +54,9 @@ export async function prepareMerge(
   const flat = await commitTree(store, tree, [repository.head], messageOf(work));
   const isAhead = await isAncestor(store.folder, repository.head, work.commit);
   const commit = isAhead ? work.commit : await commitTree(store, tree, [repository.head, work.commit], messageOf(work));
-  const base = await tryBase(bench);
-  const finding = obstacleIn(base) ?? (await verifyCommit(bench, base, flat));
+  const base = await bases.of(bench);
+  const finding =
+    obstacleIn(base) ?? (await verifyCommit(bench, base, flat, (trial) => bases.add(bench, commit, trial)));
   const summary = {
     ...finding,
     card: work.card,

@@ -4,13 +4,15 @@ import { git, openRepository } from "../../base/git/index.ts";
 import { type Events, type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { planPush } from "../../features/git/index.ts";
-import { type Acceptance, acceptances } from "./acceptances.ts";
+import { lastNight, readJourney } from "../journey/index.ts";
+import { type Acceptance, acceptances, lastAttempts } from "./acceptances.ts";
 import { candidatesFor, objectionTo } from "./candidates.ts";
 import { groundOf, isAncestor } from "./checkout.ts";
 import { decisionStream } from "./evidence.ts";
 import { type Decider, mayUseHost, wasOnHost } from "./host.ts";
 
 export interface PushRequest {
+  /** With none, the accepted cards of the newest journey and its retries. */
   cards: string[];
   remote?: string;
   reviewed?: boolean;
@@ -35,7 +37,11 @@ export async function pushCards(
   print: (text: string) => void,
 ): Promise<Pushed> {
   const { root } = await openRepository(cwd);
-  const works = await candidatesFor(ledger, root, request.cards);
+  const works = await candidatesFor(
+    ledger,
+    root,
+    request.cards.length > 0 ? request.cards : await acceptedLast(ledger, root),
+  );
   const accepted = await acceptances(
     ledger,
     root,
@@ -84,6 +90,16 @@ export async function pushCards(
   }
   seal(ledger, stream);
   return { outcome: outcome === "approved" ? "pushed" : "declined", ...result };
+}
+
+async function acceptedLast(ledger: Ledger, root: string): Promise<string[]> {
+  const cards = lastNight(ledger, root).flatMap((id) => readJourney(ledger, id).cards);
+  const accepted = await acceptances(ledger, root, lastAttempts(cards));
+  if (accepted.size > 0) return [...accepted.values()].map(({ card }) => card);
+  throw new BelayError(
+    "No card of the last journey is accepted.",
+    "Run `belay accept`, or name a card to push its branch.",
+  );
 }
 
 async function objectionToMerge(root: string, { merged, target }: Acceptance): Promise<string | undefined> {

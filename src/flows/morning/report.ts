@@ -92,12 +92,12 @@ export async function buildReport(ledger: Ledger, id: string): Promise<Report> {
 async function waitingElsewhere(ledger: Ledger, root: string, journey: string): Promise<string[]> {
   const accepted = recordedAcceptances(ledger, root);
   const verified = [...latestAttempts(ledger, root).values()].filter(
-    (each) => each.journey !== journey && each.result?.verdict === "verified" && !accepted.has(each.attempt),
+    (each) => each.journey !== journey && each.result.verdict === "verified" && !accepted.has(each.attempt),
   );
   if (verified.length === 0 || !existsSync(root)) return [];
   const { stdout } = await tryGit(root, ["for-each-ref", "--no-merged=HEAD", "--format=%(objectname)", "refs/heads"]);
   const unmerged = new Set(stdout.toString().split("\n"));
-  return verified.filter(({ result }) => result?.commit && unmerged.has(result.commit)).map(({ card }) => card);
+  return verified.filter(({ result }) => result.commit && unmerged.has(result.commit)).map(({ card }) => card);
 }
 
 function reportCard(ledger: Ledger, card: CardRecord, cite: string, accepted: Map<string, Acceptance>): CardReport {

@@ -46,7 +46,10 @@ function deciderAtTerminal(yes: boolean | undefined): Decider {
 function describeResult({ card, outcome, reason, target, merged, recheck }: Accepted): string[] {
   const again = recheck ? ", and verified again there" : "";
   const result = merged ? `is in ${target} at ${merged.slice(0, 10)}${again}` : "was not merged; nothing changed";
-  const details = [...(reason ? reason.split("\n") : []), ...(recheck && !merged ? describeFinding(recheck) : [])];
+  const details = [
+    ...(reason ? reason.split("\n") : []),
+    ...(recheck && recheck.verdict !== "verified" && !merged ? describeFinding(recheck) : []),
+  ];
   return [
     `${paint(merged ? "green" : "red", outcome)}  ${printable(`${card} ${result}`)}`,
     ...details.map((line) => `  ${printable(line)}`),

@@ -46,7 +46,7 @@ export function declareMorning(program: Command): void {
     .option("--push", "then ask to push what was merged")
     .option("-y, --yes", "answer yes ahead")
     .action(async (cards, flags) => (await load()).acceptCommand(cards, flags));
-  command("push <cards...>", "push an accepted card's merge, or another card's verified branch")
+  command("push [cards...]", "push accepted cards' merges (default: the newest journey's), or a card's verified branch")
     .option("--remote <name>", "default: the branch's own, or origin")
     .addOption(reviewed())
     .option("-y, --yes", "push without asking")
