@@ -23,7 +23,7 @@ test.skipIf(!hasVenv)("a Python project gets the person's venv, which leads to e
     [
       write("src/shop/__init__.py", "def total(): return 2\n"),
       write("plugins/extra.py", "NAME = 'new'\n"),
-      bash(".venv/bin/runner 2>&1 | tail -1"),
+      bash("runner 2>&1 | tail -1"),
     ],
     PACKAGE,
   );

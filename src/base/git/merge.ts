@@ -27,10 +27,7 @@ export async function mergeTrees(
   const { exitCode, stdout, stderr } = await tryGit(store.folder, args);
   const [tree, ...files] = stdout.toString().split("\0").filter(Boolean);
   if (exitCode > 1 || !tree) {
-    throw new BelayError(
-      `git cannot try the merge: ${oneLine(stderr, 200)}`,
-      "It takes git 2.38 or newer, and a shared history.",
-    );
+    throw new BelayError(`git cannot try the merge: ${oneLine(stderr, 200)}`, "The two need a shared history.");
   }
   return { tree, conflicts: exitCode === 0 ? null : files };
 }
