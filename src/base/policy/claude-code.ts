@@ -39,7 +39,8 @@ export function convertClaudePermissions(settings: unknown): Conversion {
       let target: Target | string = "It is not a permission.";
       if (typeof entry === "string" && entry.trim())
         target = key === verdict ? targetOf(entry.trim(), verdict) : { path: [entry], access: "write" };
-      if (typeof target === "string") conversion.skipped.push({ entry: String(entry), why: target });
+      const shown = typeof entry === "string" ? entry : JSON.stringify(entry);
+      if (typeof target === "string") conversion.skipped.push({ entry: shown, why: target });
       else conversion.rules.push({ verdict, ...target, reason: `Imported from Claude Code: ${entry}` });
     }
   }

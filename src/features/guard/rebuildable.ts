@@ -14,7 +14,7 @@ const BUILD = /^(dist|_?build|out|target|coverage|\.cache|\.output)$/;
 
 /** Names that count as output only where the project ignores them. */
 const IGNORED_OUTPUT =
-  /^(bin|obj|lib|vendor|deps|gen|generated|te?mp|cache|logs?|_site|Pods|DerivedData|\.terraform|\.?venv|test-results|playwright-report|storybook-static|(cmake-)?build[-_].+|dist-.+|coverage\..+|[^.]+\.test|.+\.(log|tmp|map|so(\.\d+)*|a|lo|la|gch|pch|gcov|profraw|profdata|coverprofile|dSYM|pdb|rlib|dll|dylib|exe|whl|jar|min\.js|d\.ts))$/;
+  /^(bin|obj|lib|vendor|deps|gen|generated|te?mp|cache|logs?|_site|Pods|DerivedData|\.terraform|\.?venv|test-results|playwright-report|storybook-static|.+[-.]lock(\.json|\.yaml|b)?|(cmake-)?build[-_].+|dist-.+|coverage\..+|[^.]+\.test|.+\.(log|tmp|map|so(\.\d+)*|a|lo|la|gch|pch|gcov|profraw|profdata|coverprofile|dSYM|pdb|rlib|dll|dylib|exe|whl|jar|min\.js|d\.ts))$/;
 
 const MANIFEST =
   /^(package\.json|pyproject\.toml|setup\.(py|cfg)|tox\.ini|requirements.*\.txt|Cargo\.toml|go\.(mod|sum)|pom\.xml|build\.gradle.*|Gemfile|composer\.json|Makefile|CMakeLists\.txt|conf\.py|mix\.exs|.+[-.]lock(\.\w+)?)$/;

@@ -45,7 +45,7 @@ export class Contents {
 
   put(bytes: Buffer): string {
     const id = sha256(bytes);
-    if (!this.#has(id)) this.#add(id, zstdCompressSync(bytes, { params: QUICKLY, chunkSize: bytes.length + 64 }));
+    if (!this.has(id)) this.#add(id, zstdCompressSync(bytes, { params: QUICKLY, chunkSize: bytes.length + 64 }));
     return id;
   }
 
@@ -60,7 +60,7 @@ export class Contents {
       return this.put(bytes.subarray(0, fs.readSync(fd, bytes, 0, size, 0)));
     }
     const known = await digestFile(fd, size, signal);
-    if (this.#has(known)) return known;
+    if (this.has(known)) return known;
     const draft = join(this.folder, `${randomUUID()}.tmp`);
     try {
       await using copy = await open(draft, "wx", 0o600);
@@ -131,7 +131,8 @@ export class Contents {
     }
   }
 
-  #has(id: string): boolean {
+  /** False also for contents that pruning has marked for removal. */
+  has(id: string): boolean {
     return this.#batch.has(id) || this.#inUse.get(id) !== undefined;
   }
 

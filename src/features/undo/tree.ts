@@ -1,9 +1,8 @@
 import { fstatSync, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { join } from "node:path";
 import { fromRaw, onDisk, openDirect, Pace, type RawPath, toRaw, Watch } from "../../base/disk/index.ts";
-import { BelayError, errorCode, stateFolder, workFolder } from "../../base/system/index.ts";
+import { BelayError, errorCode, sha256, stateFolder, workFolder } from "../../base/system/index.ts";
 import { isCache } from "./caches.ts";
-import { type Entry, UNREADABLE } from "./entry.ts";
+import { type Entry, type Listing, UNREADABLE } from "./entry.ts";
 import type { Limits } from "./limits.ts";
 import type { Store } from "./store.ts";
 
@@ -11,14 +10,37 @@ import type { Store } from "./store.ts";
 const SMALL_TREE = 1000;
 const PACK = /\/objects\/pack\/pack-[0-9a-f]+\.(pack|idx)$/;
 
-interface Node {
-  path: RawPath;
-  parent?: Node;
-  /** How the path looked when it was last seen. Empty if that does not prove that it is unchanged. */
-  stamp: string;
-  /** Undefined until the file's contents or the folder's listing are saved. */
+/** Files below this share of a scan's room are read as they are found. The rest wait, and are read smallest first. */
+const SMALL_SHARE = 1 / 8192;
+const SKIPPED: Entry = { kind: "skipped" };
+
+/** Only folders are kept in memory. What is known of their files is in their listings, in the store. */
+interface Folder {
+  parent?: Folder;
+  children: Map<RawPath, Folder>;
+  /** How many entries it has. */
+  size: number;
+  /** What was last saved for it, maybe by an earlier session. */
   entry?: Entry;
-  folder?: { mode: number; children: Map<RawPath, Node> };
+  /** How it looked then. Empty if that does not prove that it is unchanged. */
+  stamp: string;
+  /** The same for all its entries. Undefined until this tree has saved it. */
+  digest?: string;
+}
+
+/** An entry, or a function that gives it once the large files have been read. */
+type Draft = Entry | (() => Entry);
+
+type Found = Stats | "unreadable";
+
+interface Scan {
+  /** Whether to look into folders in which no change was reported. */
+  isThorough(): boolean;
+  /** The folders in which one was, and those above them. */
+  changed: Set<Folder>;
+  /** The bytes that may still be read. */
+  room: number;
+  large: { size: number; read(): Promise<void> }[];
 }
 
 export interface TreeOptions {
@@ -37,13 +59,12 @@ export class TooManyFiles extends BelayError {}
 export class Tree {
   readonly #store: Store;
   readonly #options: TreeOptions;
-  readonly #root: Node;
-  readonly #watch: Watch<Node>;
+  readonly #path: RawPath;
+  readonly #watch: Watch<Folder>;
   readonly #pace: Pace;
   readonly #own = [stateFolder(), workFolder()].map(toRaw);
-  readonly #nodes = new Set<Node>();
-  /** Files still to be read, with their sizes. */
-  readonly #unread = new Map<Node, number>();
+  #root: Folder | undefined;
+  #size = 1;
   /** The entry from the last scan, if that one ran to its end. */
   #scanned: Entry | undefined;
   #idle: Promise<unknown> = Promise.resolve();
@@ -51,7 +72,7 @@ export class Tree {
   constructor(store: Store, path: RawPath, options: TreeOptions) {
     this.#store = store;
     this.#options = options;
-    this.#root = { path, stamp: "", entry: store.lastScan(path) };
+    this.#path = path;
     this.#watch = new Watch(options.lasting ?? false);
     this.#pace = new Pace(options.signal);
   }
@@ -70,143 +91,187 @@ export class Tree {
   async #scan(hurried: () => boolean): Promise<Entry | null> {
     const previous = this.#scanned;
     this.#scanned = undefined;
+    const reported = await this.#watch.take();
+    const stats = statsOf(this.#path);
+    const saved = this.#root?.entry;
     // A session can sit idle for so long that what it saved has been pruned.
-    if (previous && this.#options.lasting && !this.#store.lastScan(this.#root.path))
-      this.#become(this.#root, "", undefined);
-    const changed = await this.#watch.take();
-    const thorough = changed && previous && this.#nodes.size > SMALL_TREE ? () => !hurried() : () => true;
-    for (const [folder, names] of changed ?? []) {
-      for (const name of names) if (this.#nodes.has(folder)) await this.#lookAt(folder, name, () => false);
+    if (!isFolder(stats) || (saved?.kind === "folder" && !this.#store.contents.has(saved.id))) {
+      if (this.#root) this.#empty(this.#root);
+      this.#root = undefined;
     }
-    const stats = statsOf(this.#root.path);
-    if (!stats) {
-      this.#become(this.#root, "", undefined);
-      return null;
-    }
-    await this.#look(this.#root, stats, thorough);
-    await this.#readFiles();
-    const entry = await this.#seal(this.#root);
-    if (this.#options.lasting && entry !== previous) this.#store.saveScan(this.#root.path, entry);
+    if (!stats) return null;
+
+    const mayHurry = reported && previous && this.#size > SMALL_TREE;
+    const isThorough = (): boolean => !mayHurry || !hurried();
+    const scan: Scan = { isThorough, changed: new Set(), room: this.#options.limits.scanBytes, large: [] };
+    for (const folder of reported?.keys() ?? [])
+      for (let at: Folder | undefined = folder; at; at = at.parent) scan.changed.add(at);
+    let draft: Draft;
+    if (isFolder(stats)) {
+      this.#root ??= newFolder(undefined, this.#store.lastScan(this.#path));
+      draft = await this.#folder(scan, this.#path, stats, this.#root);
+    } else draft = await this.#leaf(scan, this.#path, stats);
+    for (const { read } of scan.large.sort((a, b) => a.size - b.size)) await read();
+
+    const entry = finish(draft);
+    if (this.#options.lasting && entry !== previous) this.#store.saveScan(this.#path, entry);
     this.#scanned = entry;
     return entry;
   }
 
-  async #lookAt(parent: Node, name: RawPath, thorough: () => boolean): Promise<void> {
-    if (this.#pace.due) await this.#pace.rest();
-    const children = parent.folder?.children;
-    let node = children?.get(name);
-    const path = node?.path ?? join(parent.path, name);
-    const stats = children && statsOf(path);
-    if (stats) {
-      node ??= { path, parent, stamp: "" };
-      children.set(name, node);
-      await this.#look(node, stats, thorough);
-    } else if (node) {
-      this.#become(node, "", undefined);
-      this.#nodes.delete(node);
-      children?.delete(name);
-    }
-  }
-
-  async #look(node: Node, stats: Stats | "unreadable", thorough: () => boolean): Promise<void> {
-    const { entries } = this.#options.limits;
-    if (this.#nodes.add(node).size > entries) {
-      throw new TooManyFiles(`${fromRaw(this.#root.path)} holds more than ${entries.toLocaleString("en")} files`);
-    }
-    if (stats === "unreadable") return this.#become(node, "", UNREADABLE);
+  async #folder(scan: Scan, path: RawPath, stats: Stats, folder: Folder): Promise<Draft> {
     const stamp = stampOf(stats);
-    const same = stamp !== "" && stamp === node.stamp;
-    if (same && !(node.folder && thorough())) return;
-    if (stats.isDirectory()) return this.#list(node, stats, stamp, thorough);
-    if (stats.isSymbolicLink()) return this.#become(node, stamp, linkAt(node.path));
-    this.#become(node, stamp, stats.isFile() ? undefined : { kind: "skipped" });
-    if (stats.isFile()) this.#unread.set(node, stats.size);
-  }
+    const isSame = stamp !== "" && stamp === folder.stamp;
+    const { entry } = folder;
+    if (isSame && entry && (entry.kind !== "folder" || !(scan.changed.has(folder) || scan.isThorough()))) return entry;
 
-  async #list(node: Node, stats: Stats, stamp: string, thorough: () => boolean): Promise<void> {
     // A folder that was removed and made again needs a new watch, and only its stamp tells.
-    const same = stamp !== "" && stamp === node.stamp;
-    if (!same) this.#watch.add(node, node.path, stats.dev);
-    const names = same ? [] : namesIn(node.path);
-    if (!names) return this.#become(node, stamp, UNREADABLE);
-    if (!node.folder) {
-      // A folder that has held work stays work, even if a command drops a cache's mark into it.
-      const work = node.entry?.kind === "folder" || (node === this.#root && this.#options.lasting);
-      const cache = !work && isCache(node.path, names) && !this.#options.isTracked?.(node.path);
-      if (cache || this.#own.includes(node.path)) return this.#become(node, stamp, { kind: "skipped" });
-      this.#unread.delete(node);
-      node.folder = { mode: modeOf(stats), children: this.#remembered(node) };
-      if (node.entry?.kind !== "folder" || node.entry.mode !== modeOf(stats)) invalidate(node);
+    if (!isSame) this.#watch.add(folder, path, stats.dev);
+    const names = namesIn(path);
+    if (!names || this.#isSkipped(path, names, folder)) {
+      this.#empty(folder);
+      return Object.assign(folder, { stamp, entry: names ? SKIPPED : UNREADABLE }).entry;
     }
-    if (node.folder.mode !== modeOf(stats)) invalidate(node);
-    node.folder.mode = modeOf(stats);
-    node.stamp = "";
-    for (const name of new Set([...node.folder.children.keys(), ...names])) await this.#lookAt(node, name, thorough);
-    node.stamp = stamp;
-  }
-
-  /** The children that an earlier session saw. */
-  #remembered(parent: Node): Map<RawPath, Node> {
-    const children = new Map<RawPath, Node>();
-    for (const [name, entry] of this.#store.contents.listing(parent.entry)) {
-      const stamp = entry.kind === "file" ? entry.stamp : "";
-      children.set(name, { path: join(parent.path, name), parent, stamp, entry });
-    }
-    return children;
-  }
-
-  /** Makes the node a leaf. */
-  #become(node: Node, stamp: string, entry: Entry | undefined): void {
-    for (const child of node.folder?.children.values() ?? []) {
-      this.#become(child, "", undefined);
-      this.#nodes.delete(child);
-    }
-    this.#watch.remove(node);
-    this.#unread.delete(node);
-    if (!entry || JSON.stringify(entry) !== JSON.stringify(node.entry)) invalidate(node);
-    node.folder = undefined;
-    node.stamp = stamp;
-    node.entry = entry;
-  }
-
-  async #readFiles(): Promise<void> {
-    const { fileBytes, scanBytes } = this.#options.limits;
-    let room = scanBytes;
-    for (const [node, size] of [...this.#unread].sort(([, a], [, b]) => a - b)) {
+    this.#resize(folder, names.length);
+    const found = new Map<RawPath, Found>();
+    for (const name of names) {
       if (this.#pace.due) await this.#pace.rest();
-      const fits = size <= Math.min(fileBytes, room);
-      if (fits) room -= size;
-      node.entry = await this.#read(node, fits);
-      if (node.entry.kind === "unsaved" && node.entry.why === "large") this.#options.onUnsaved?.(node.path);
-      this.#unread.delete(node);
+      const child = statsOf(`${path}/${name}`);
+      if (child) found.set(name, child);
     }
+
+    let listing: Listing | undefined;
+    const old = (name: RawPath): Entry | undefined => {
+      listing ??= this.#store.contents.listing(entry);
+      return listing.get(name);
+    };
+    const drafts = await this.#subfolders(scan, path, folder, found, old);
+    const digest = digestOf(stats, found, drafts);
+    if (entry && digest !== "" && digest === folder.digest) return Object.assign(folder, { stamp, entry }).entry;
+
+    for (const [name, child] of found) {
+      if (drafts.has(name)) continue;
+      const kept = unchanged(old(name), child, folder.digest !== undefined);
+      drafts.set(name, kept ?? (await this.#leaf(scan, `${path}/${name}`, child)));
+    }
+    const seal = (): Entry => {
+      const id = this.#store.contents.putListing(new Map([...drafts].map(([name, draft]) => [name, finish(draft)])));
+      const sealed: Entry = { kind: "folder", mode: modeOf(stats), id };
+      return Object.assign(folder, { stamp, digest, entry: sealed }).entry;
+    };
+    return [...drafts.values()].some((draft) => typeof draft === "function") ? seal : seal();
   }
 
-  async #read(node: Node, fits: boolean): Promise<Entry> {
+  async #subfolders(
+    scan: Scan,
+    path: RawPath,
+    parent: Folder,
+    found: Map<RawPath, Found>,
+    old: (name: RawPath) => Entry | undefined,
+  ): Promise<Map<RawPath, Draft>> {
+    for (const [name, child] of parent.children) {
+      if (isFolder(found.get(name))) continue;
+      this.#empty(child);
+      parent.children.delete(name);
+    }
+    const drafts = new Map<RawPath, Draft>();
+    for (const [name, stats] of found) {
+      if (!isFolder(stats)) continue;
+      const child = parent.children.get(name) ?? newFolder(parent, old(name));
+      parent.children.set(name, child);
+      drafts.set(name, await this.#folder(scan, `${path}/${name}`, stats, child));
+    }
+    return drafts;
+  }
+
+  #isSkipped(path: RawPath, names: RawPath[], folder: Folder): boolean {
+    if (this.#own.includes(path)) return true;
+    // A folder that has held work stays work, even if a command drops a cache's mark into it.
+    const isWork = folder.entry?.kind === "folder" || (folder === this.#root && this.#options.lasting);
+    return !isWork && isCache(path, names) && !this.#options.isTracked?.(path);
+  }
+
+  #resize(folder: Folder, size: number): void {
+    const { entries } = this.#options.limits;
+    this.#size += size - folder.size;
+    folder.size = size;
+    if (size > 0 && this.#size > entries)
+      throw new TooManyFiles(`${fromRaw(this.#path)} holds more than ${entries.toLocaleString("en")} files`);
+  }
+
+  /** Forgets all that is in a folder. */
+  #empty(folder: Folder): void {
+    for (const child of folder.children.values()) this.#empty(child);
+    folder.children.clear();
+    folder.digest = undefined;
+    this.#resize(folder, 0);
+    this.#watch.remove(folder);
+  }
+
+  async #leaf(scan: Scan, path: RawPath, stats: Found): Promise<Draft> {
+    if (stats === "unreadable") return UNREADABLE;
+    if (!stats.isFile()) return stats.isSymbolicLink() ? linkAt(path) : SKIPPED;
+    const { size } = stats;
+    if (size <= this.#options.limits.scanBytes * SMALL_SHARE) return this.#read(scan, path, size);
+    let entry = UNREADABLE;
+    const read = async (): Promise<void> => {
+      entry = await this.#read(scan, path, size);
+    };
+    scan.large.push({ size, read });
+    return () => entry;
+  }
+
+  async #read(scan: Scan, path: RawPath, size: number): Promise<Entry> {
+    if (this.#pace.due) await this.#pace.rest();
     const { contents } = this.#store;
-    using file = attempt(() => openDirect(node.path));
+    const { limits, signal, onUnsaved } = this.#options;
+    const fits = size <= Math.min(limits.fileBytes, scan.room);
+    if (fits) scan.room -= size;
+    using file = attempt(() => openDirect(path));
     const stats = file && fstatSync(file.fd);
     if (!file || !stats?.isFile()) return UNREADABLE;
-    node.stamp = stampOf(stats);
-    let id = fits ? await contents.putFile(file.fd, stats.size, this.#options.signal) : undefined;
-    if (!id && PACK.test(node.path)) id = contents.putLink(node.path, file.fd);
-    if (!id) return { kind: "unsaved", why: "large", stamp: `${stats.size}:${stats.mtimeMs}` };
-    return { kind: "file", mode: modeOf(stats), id, stamp: node.stamp };
-  }
-
-  async #seal(node: Node): Promise<Entry> {
-    if (node.entry) return node.entry;
-    if (this.#pace.due) await this.#pace.rest();
-    const { mode, children } = node.folder as NonNullable<Node["folder"]>;
-    const listing = new Map<RawPath, Entry>();
-    for (const [name, child] of children) listing.set(name, child.entry ?? (await this.#seal(child)));
-    node.entry = { kind: "folder", mode, id: this.#store.contents.putListing(listing) };
-    return node.entry;
+    const stamp = stampOf(stats);
+    let id = fits ? await contents.putFile(file.fd, stats.size, signal) : undefined;
+    if (!id && PACK.test(path)) id = contents.putLink(path, file.fd);
+    if (id) return { kind: "file", mode: modeOf(stats), id, stamp };
+    onUnsaved?.(path);
+    return { kind: "unsaved", why: "large", stamp: largeStampOf(stats) };
   }
 }
 
-function invalidate(node: Node): void {
-  for (let at: Node | undefined = node; at; at = at.parent) at.entry = undefined;
+function newFolder(parent: Folder | undefined, entry: Entry | undefined): Folder {
+  return { parent, children: new Map(), size: 0, entry, stamp: "" };
+}
+
+function isFolder(found: Found | undefined): found is Stats & { isDirectory(): true } {
+  return typeof found === "object" && found.isDirectory();
+}
+
+function finish(draft: Draft): Entry {
+  return typeof draft === "function" ? draft() : draft;
+}
+
+/** Names the state of a folder's entries. Empty if one of them is too fresh to have a stamp, or is not yet saved. */
+function digestOf(stats: Stats, found: Map<RawPath, Found>, subfolders: Map<RawPath, Draft>): string {
+  let text = String(stats.mode);
+  for (const [name, child] of found) {
+    const draft = subfolders.get(name);
+    const state = draft ? JSON.stringify(draft) : child === "unreadable" ? child : stampOf(child);
+    if (!state) return "";
+    text += `/${name}/${state}`;
+  }
+  return sha256(text);
+}
+
+/** The old entry, if it still holds. A file that there was no room for is tried again only by the next session. */
+function unchanged(old: Entry | undefined, stats: Found, isFromThisSession: boolean): Entry | undefined {
+  if (stats === "unreadable" || !stats.isFile() || !old || !("stamp" in old)) return undefined;
+  const stamp = old.kind === "file" ? stampOf(stats) : isFromThisSession && largeStampOf(stats);
+  return stamp && stamp === old.stamp ? old : undefined;
+}
+
+function largeStampOf({ size, mtimeMs }: Stats): string {
+  return `${size}:${mtimeMs}`;
 }
 
 function modeOf(stats: Stats): number {

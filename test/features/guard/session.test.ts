@@ -305,3 +305,9 @@ test.each(["--assume-unchanged", "--skip-worktree"])("edits that %s hides from g
   expect((await judge("rm -r conf")).objections).toMatchObject([{ atRisk: [`${machine.project}/conf/local.json`] }]);
   expect(await rule("rm conf/shared.json")).toBe("allow");
 });
+
+test("a lock file is disposable only where git ignores it", async () => {
+  const { guard, write } = setUp();
+  write({ ".git/info/exclude": "package-lock.json\n", "package-lock.json": "{}", "yarn.lock": "#" })();
+  expect([await guard.rule("rm package-lock.json"), await guard.rule("rm yarn.lock")]).toEqual(["allow", "lose-work"]);
+});
