@@ -38,14 +38,8 @@ export function blobOfContent(content: Buffer): string {
   return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
-/** Git's index as it is now. It is parsed only when that is needed. */
-function indexNow({ gitFolders: [folder] }: Places): () => IndexFile | undefined {
-  const bytes = folder === undefined ? undefined : contentOf(`${folder}/index`, MAX_INDEX_BYTES);
-  let read: { file?: IndexFile } | undefined;
-  return () => {
-    read ??= { file: bytes && readIndex(bytes) };
-    return read.file;
-  };
+function indexBytes({ gitFolders: [folder] }: Places): Buffer | undefined {
+  return folder === undefined ? undefined : contentOf(`${folder}/index`, MAX_INDEX_BYTES);
 }
 
 function nameIn({ workspace }: Places, path: string): string {
@@ -55,7 +49,7 @@ function nameIn({ workspace }: Places, path: string): string {
 /** What the index says, for the questions about one call. It is read once, if need be. */
 export class Staged {
   readonly #places: Places;
-  #index: (() => IndexFile | undefined) | undefined;
+  #read: { file?: IndexFile } | undefined;
   #hasFolder: ((folder: string) => boolean) | undefined;
 
   constructor(places: Places) {
@@ -63,8 +57,11 @@ export class Staged {
   }
 
   get #file(): IndexFile | undefined {
-    this.#index ??= indexNow(this.#places);
-    return this.#index();
+    if (!this.#read) {
+      const bytes = indexBytes(this.#places);
+      this.#read = { file: bytes && readIndex(bytes) };
+    }
+    return this.#read.file;
   }
 
   /** The id that the index holds for a path, if it has a plain, merged entry. */
@@ -96,6 +93,10 @@ export class Staged {
 
 /** Gives a test of whether git tracked a file at this moment. */
 export function trackedNow(places: Places): (path: string) => boolean {
-  const index = indexNow(places);
-  return (path) => index()?.entries.has(nameIn(places, path)) ?? false;
+  const bytes = indexBytes(places);
+  let names: Set<string> | undefined;
+  return (path) => {
+    names ??= new Set(bytes && readIndex(bytes)?.entries.keys());
+    return names.has(nameIn(places, path));
+  };
 }

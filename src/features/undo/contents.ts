@@ -4,16 +4,15 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { promisify } from "node:util";
-import { constants, zstdCompressSync, zstdDecompressSync } from "node:zlib";
 import { onDisk, type RawPath } from "../../base/disk/index.ts";
 import { inTransaction } from "../../base/ledger/index.ts";
 import { BelayError, errorCode, sha256 } from "../../base/system/index.ts";
+import { Blocks } from "./blocks.ts";
 import type { Entry, Listing } from "./entry.ts";
 
-/** Contents up to this size are rows of the database. Larger ones are files, copied off the main thread. */
+/** Contents up to this size are in blocks of the database. Larger ones are files, copied off the main thread. */
 const ROW_BYTES = 256 * 1024;
-const BATCH = { rows: 1000, bytes: 1024 * 1024 };
-const QUICKLY = { [constants.ZSTD_c_compressionLevel]: 1 };
+const BATCH = { rows: 1000, bytes: 2048 * 1024 };
 const CHUNK_BYTES = 1024 * 1024;
 const SAMPLE_BYTES = 64 * 1024;
 /** Starts the id of a file that is kept by a hard link. */
@@ -22,42 +21,47 @@ const LINKED = "pack-";
 const read = promisify(fs.read);
 const writeFile = promisify(fs.writeFile);
 
+/** Contents that are still to be written. */
+interface Pending {
+  size: number;
+  /** Absent for a file of its own. */
+  bytes?: Buffer;
+  /** Listings are read far more often than files, so they get blocks of their own. */
+  isListing?: boolean;
+}
+
 /** Bytes by their SHA-256, each stored once for all workspaces. */
 export class Contents {
   readonly folder: string;
+  readonly blocks: Blocks;
   readonly #database: DatabaseSync;
   readonly #insert: StatementSync;
   readonly #select: StatementSync;
   readonly #inUse: StatementSync;
-  readonly #batch = new Map<string, { size: number; data: Buffer | null }>();
+  readonly #batch = new Map<string, Pending>();
   #batchBytes = 0;
 
   constructor(database: DatabaseSync, folder: string) {
     this.folder = folder;
+    this.blocks = new Blocks(database);
     this.#database = database;
     this.#insert = database.prepare(
-      "INSERT INTO contents (id, size, data) VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET unused = NULL",
+      "INSERT INTO contents (id, size, block, start) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET unused = NULL",
     );
-    this.#select = database.prepare("SELECT data FROM contents WHERE id = ?");
+    this.#select = database.prepare("SELECT size, block, start FROM contents WHERE id = ?");
     this.#inUse = database.prepare("SELECT 1 FROM contents WHERE id = ? AND unused IS NULL");
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
-  put(bytes: Buffer): string {
-    const id = sha256(bytes);
-    if (!this.has(id)) this.#add(id, zstdCompressSync(bytes, { params: QUICKLY, chunkSize: bytes.length + 64 }));
-    return id;
-  }
-
   putListing(listing: Listing): string {
-    return this.put(Buffer.from(JSON.stringify([...listing].sort(([a], [b]) => (a < b ? -1 : 1)))));
+    return this.#put(Buffer.from(JSON.stringify([...listing].sort(([a], [b]) => (a < b ? -1 : 1)))), true);
   }
 
   /** Saves the first `size` bytes of an open file, so that a log which keeps growing still ends. */
   async putFile(fd: number, size: number, signal?: AbortSignal): Promise<string> {
     if (size <= ROW_BYTES) {
       const bytes = Buffer.allocUnsafe(size);
-      return this.put(bytes.subarray(0, fs.readSync(fd, bytes, 0, size, 0)));
+      return this.#put(bytes.subarray(0, fs.readSync(fd, bytes, 0, size, 0)));
     }
     const known = await digestFile(fd, size, signal);
     if (this.has(known)) return known;
@@ -70,7 +74,7 @@ export class Contents {
       fs.renameSync(draft, join(this.folder, id));
       await using folder = await open(this.folder);
       await folder.sync();
-      this.#add(id, null, size);
+      this.#add(id, { size });
       return id;
     } finally {
       fs.rmSync(draft, { force: true });
@@ -85,14 +89,22 @@ export class Contents {
     } catch (error) {
       if (errorCode(error) !== "EEXIST") return undefined;
     }
-    this.#add(id, null);
+    this.#add(id, { size: 0 });
     return id;
   }
 
   /** Writes what was put, and in the same transaction whatever cites it. */
   flush(cite?: () => void): void {
     inTransaction(this.#database, () => {
-      for (const [id, { size, data }] of this.#batch) this.#insert.run(id, size, data);
+      for (const [id, { size, bytes }] of this.#batch) if (!bytes) this.#insert.run(id, size, null, null);
+      for (const group of blocksOf(this.#batch)) {
+        const block = this.blocks.add([...group.values()]);
+        let start = 0;
+        for (const [id, { length }] of group) {
+          this.#insert.run(id, length, block, start);
+          start += length;
+        }
+      }
       cite?.();
     });
     this.#batch.clear();
@@ -100,8 +112,7 @@ export class Contents {
   }
 
   get(id: string): Buffer {
-    const row = this.#row(id);
-    const bytes = row ? zstdDecompressSync(row) : fs.readFileSync(join(this.folder, id));
+    const bytes = this.#small(id) ?? fs.readFileSync(join(this.folder, id));
     if (sha256(bytes) !== id) throw damaged(id);
     return bytes;
   }
@@ -112,7 +123,7 @@ export class Contents {
 
   /** Whether the contents are small enough to hold in memory without a thought. */
   isSmall(id: string): boolean {
-    return this.#row(id) !== null;
+    return this.#small(id) !== undefined;
   }
 
   /** Writes the contents to a new file, and checks them on the way. */
@@ -136,16 +147,41 @@ export class Contents {
     return this.#batch.has(id) || this.#inUse.get(id) !== undefined;
   }
 
-  #add(id: string, data: Buffer | null, size = data?.length ?? 0): void {
-    this.#batch.set(id, { size, data });
-    this.#batchBytes += size;
+  #put(bytes: Buffer, isListing = false): string {
+    const id = sha256(bytes);
+    if (!this.has(id)) this.#add(id, { size: bytes.length, bytes, isListing });
+    return id;
+  }
+
+  #add(id: string, pending: Pending): void {
+    this.#batch.set(id, pending);
+    this.#batchBytes += pending.size;
     if (this.#batch.size >= BATCH.rows || this.#batchBytes >= BATCH.bytes) this.flush();
   }
 
-  #row(id: string): Uint8Array | null {
-    const row = this.#batch.get(id) ?? this.#select.get(id);
+  /** Undefined for contents that are a file of their own. */
+  #small(id: string): Buffer | undefined {
+    if (this.#batch.has(id)) return this.#batch.get(id)?.bytes;
+    const row = this.#select.get(id) as { size: number; block: number | null; start: number } | undefined;
     if (!row) throw damaged(id);
-    return row.data as Uint8Array | null;
+    return row.block === null
+      ? undefined
+      : Buffer.from(this.blocks.read(row.block).subarray(row.start, row.start + row.size));
+  }
+}
+
+function* blocksOf(batch: Map<string, Pending>): Generator<Map<string, Buffer>> {
+  for (const listings of [true, false]) {
+    let [group, length] = [new Map<string, Buffer>(), 0];
+    for (const [id, { bytes, isListing }] of batch) {
+      if (!bytes || isListing !== listings) continue;
+      group.set(id, bytes);
+      length += bytes.length;
+      if (length < ROW_BYTES) continue;
+      yield group;
+      [group, length] = [new Map(), 0];
+    }
+    if (group.size > 0) yield group;
   }
 }
 

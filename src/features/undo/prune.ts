@@ -67,6 +67,10 @@ async function sweep({ database, contents }: Store, cited: Set<string>, longAgo:
     });
     if (pace.due) await pace.rest();
   }
+  for (const number of contents.blocks.thinned()) {
+    inTransaction(database, () => contents.blocks.trim(number));
+    if (pace.due) await pace.rest();
+  }
   // A crash leaves files that no row names.
   const known = database.prepare("SELECT 1 FROM contents WHERE id = ?");
   for (const name of readdirSync(contents.folder)) {

@@ -9,7 +9,15 @@ import type { Entry, Snapshot } from "./entry.ts";
 
 /** docs/undo.md describes these tables. A released step never changes. */
 const MIGRATIONS = [
-  `CREATE TABLE contents (id TEXT PRIMARY KEY, size INTEGER NOT NULL, unused INTEGER, data BLOB) STRICT;
+  `CREATE TABLE contents (id TEXT PRIMARY KEY, size INTEGER NOT NULL, unused INTEGER, block INTEGER, start INTEGER)
+     STRICT, WITHOUT ROWID;
+   CREATE INDEX contents_by_block ON contents (block);
+   CREATE TABLE blocks (
+     number INTEGER PRIMARY KEY AUTOINCREMENT,
+     size INTEGER NOT NULL,
+     held INTEGER NOT NULL,
+     data BLOB NOT NULL
+   ) STRICT;
    CREATE TABLE roots (path TEXT PRIMARY KEY, time INTEGER NOT NULL, entry TEXT NOT NULL) STRICT;
    CREATE TABLE checkpoints (
      number INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { FAMILIES, Options, stepsOf } from "../../../src/base/effects/index.ts";
+import { findProgram, pathFolders } from "../../../src/base/system/index.ts";
 import { shellWord } from "../../../src/base/text/index.ts";
 import { guardIn, shareProject } from "../../features/guard/project.ts";
 
@@ -45,11 +46,13 @@ test("a word that is taken to be known expands as it does in bash", async () => 
   );
 });
 
-test.skipIf(spawnSync("getopt", ["-T"]).status !== 4)("options are read as getopt reads them", async () => {
+const getopt = findProgram("getopt", pathFolders());
+
+test.skipIf(!getopt || spawnSync(getopt, ["-T"]).status !== 4)("options are read as getopt reads them", async () => {
   const words = "-r -f -rf -o -ox -ro -fo- --force --forc --output --output=x --outp --out=y -- - a b".split(" ");
   await fc.assert(
     fc.property(fc.array(fc.constantFrom(...words), { maxLength: 6 }), (args) => {
-      const real = spawnSync("getopt", ["-u", "-o", "rfo:", "-l", "force,output:", "--", ...args], {
+      const real = spawnSync(getopt, ["-u", "-o", "rfo:", "-l", "force,output:", "--", ...args], {
         encoding: "utf8",
       });
       fc.pre(real.status === 0);

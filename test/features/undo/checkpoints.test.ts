@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { zstdDecompressSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { listCheckpoints } from "../../../src/features/undo/index.ts";
 import { RETENTION } from "../../../src/features/undo/limits.ts";
 import { prune } from "../../../src/features/undo/prune.ts";
 import { Store } from "../../../src/features/undo/store.ts";
+import { Tree } from "../../../src/features/undo/tree.ts";
 import { useProject } from "./support.ts";
 
 const LIMITS = { fileBytes: 1024 * 1024, scanBytes: 2 * 1024 * 1024, entries: 50 };
@@ -171,4 +173,35 @@ test("pruning drops the oldest checkpoints and what only they held, and the rest
   await session.call("rm -r src");
   await session.undo();
   expect(project.files()).toEqual(before);
+});
+
+test("pruning wipes old contents from a block, and keeps their neighbours", async () => {
+  const project = useProject();
+  project.sh("echo old-secret > .env; echo kept > notes; touch empty");
+  const session = project.start();
+  await session.call("echo new-secret > .env");
+  await session.call("true");
+  using store = new Store();
+  store.database.exec("DELETE FROM checkpoints");
+  for (let round = 0; round < 3; round++) await prune(store, undefined, { ...RETENTION, intervalMs: 0 });
+  const blocks = store.database.prepare("SELECT data FROM blocks").all();
+  expect(blocks.map(({ data }) => zstdDecompressSync(data)).join()).not.toContain("old-secret");
+
+  const before = project.files();
+  await session.call("rm .env notes empty");
+  await session.undo();
+  expect(project.files()).toEqual(before);
+});
+
+test("a file tool does not wait for the first scan", async () => {
+  const project = useProject({ a: "a" });
+  const { promise: stuck, resolve } = Promise.withResolvers();
+  const scan = vi.spyOn(Tree.prototype, "scan").mockImplementationOnce(() => stuck);
+  const session = project.start();
+  session.prepare();
+  await vi.waitFor(() => expect(scan).toHaveBeenCalled(), { timeout: 30_000 });
+  await session.call("echo b > a", { paths: [project.path("a")] });
+  resolve(null);
+  scan.mockRestore();
+  expect([(await session.undo()).outcome, project.read("a")]).toEqual(["undone", "a"]);
 });
