@@ -97,6 +97,8 @@ function toHeader({ id, time, data }: Entry): Header {
 }
 
 function parseLine(raw: string): EntryData | undefined {
+  // An error costs far more than a look.
+  if (!raw.trimStart().startsWith("{")) return undefined;
   try {
     const data = JSON.parse(raw.startsWith("\ufeff") ? raw.slice(1) : raw);
     return typeof data.type === "string" ? data : undefined;

@@ -15,15 +15,21 @@ export function reachesModel(type: string): boolean {
  * lost. This goes on with the entry before it in the file, which is nearly always the lost one's parent.
  */
 export function branchOf<T extends Link>(entries: readonly T[], leaf = entries.at(-1)?.id): T[] {
+  return [...ancestryIn(entries)(leaf)].reverse();
+}
+
+/** The same walk from the leaf up, for a caller that makes many and stops them early. */
+export function ancestryIn<T extends Link>(entries: readonly T[]): (leaf?: string) => Generator<T> {
   const places = new Map(entries.map((entry, place) => [entry.id, place]));
-  const branch = new Set<T>();
-  for (let place = places.get(leaf ?? "") ?? -1; place >= 0; ) {
-    const entry = entries[place] as T;
-    if (branch.has(entry)) break;
-    branch.add(entry);
-    place = entry.parentId === null ? -1 : (places.get(entry.parentId) ?? place - 1);
-  }
-  return [...branch].reverse();
+  return function* (leaf = "") {
+    const seen = new Set<number>();
+    for (let place = places.get(leaf) ?? -1; place >= 0 && !seen.has(place); ) {
+      const entry = entries[place] as T;
+      seen.add(place);
+      yield entry;
+      place = entry.parentId === null ? -1 : (places.get(entry.parentId) ?? place - 1);
+    }
+  };
 }
 
 /** The entries of a branch that a compaction on it stands for: all before the first that it kept. */

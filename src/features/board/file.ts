@@ -50,8 +50,7 @@ function bytesOf(file: string): Buffer | undefined {
 }
 
 function checkSize(file: string, bytes: number): void {
-  if (bytes > MAX_BYTES)
-    throw new BelayError(`${file} has room for 20 MB, and no more.`, "Move finished cards out of it.");
+  if (bytes > MAX_BYTES) throw new BelayError(`${file} may not be over 20 MB.`, "Move finished cards out of it.");
 }
 
 function decode(file: string, bytes: Buffer | undefined): string {

@@ -54,7 +54,9 @@ export async function updateIndex(
   const changed = sources.flatMap((source) => {
     const stats = files.stat(source.path);
     const isChanged = stats?.isFile() && stampOf(stats) !== source.stamp;
-    return stats && isChanged ? { source, left: Math.max(0, stats.size - sizeIn(source.stamp)) } : [];
+    if (!stats || !isChanged) return [];
+    const growth = stats.size - sizeIn(source.stamp);
+    return { source, left: growth > 0 ? growth : stats.size || 1 };
   });
   const total = changed.reduce((bytes, { left }) => bytes + left, 0);
   const reader = new Reader(index, ledger);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { expandHome } from "../../base/system/index.ts";
 import {
-  branchOf,
+  ancestryIn,
   callsOf,
   citeOf,
   type Entry,
@@ -39,6 +39,7 @@ export function linkEntries(graph: Graph, session: string, cwd: string, entries:
   const prompts = new Map<string | null, string | undefined>();
   const latest = new Map<string | undefined, CallRecord>();
   const calls: CallRecord[] = [];
+  const ancestry = ancestryIn(entries);
   for (const entry of entries) {
     const { id, parentId, time, data } = entry;
     const cite = citeOf(session, entry);
@@ -55,17 +56,21 @@ export function linkEntries(graph: Graph, session: string, cwd: string, entries:
     const answered = latest.get(data.message?.toolCallId);
     if (answered) Object.assign(answered, { result: cite, failed: data.message?.isError === true });
     graph.link(answered?.reply, cite, "toolCallId");
-    for (const replaced of newlyReplaced(entries, entry))
+    for (const replaced of entry.type === "compaction" ? newlyReplaced(entry, ancestry(id)) : [])
       graph.link(citeOf(session, replaced), cite, "firstKeptEntryId");
   }
   return calls;
 }
 
 /** What a compaction took out of the context: the summary before it, and the entries that that one had left. */
-function newlyReplaced(entries: Entry[], compaction: Entry): Entry[] {
-  if (compaction.type !== "compaction") return [];
-  const branch = branchOf(entries, compaction.id);
-  const earlier = branch.slice(0, -1).findLast(({ type }) => type === "compaction");
+function newlyReplaced(compaction: Entry, ancestry: Iterable<Entry>): Entry[] {
+  const branch: Entry[] = [];
+  let earlier: Entry | undefined;
+  for (const entry of ancestry) {
+    if (branch.push(entry) > 1 && entry.type === "compaction") earlier ??= entry;
+    if (entry.id === earlier?.data.firstKeptEntryId) break;
+  }
+  branch.reverse();
   const replaced = ({ id, data }: Entry): Entry[] => replacedBy(branch, id, data.firstKeptEntryId);
   const fresh = replaced(compaction).slice(earlier ? replaced(earlier).length : 0);
   return [...(earlier ? [earlier] : []), ...fresh].filter(({ type }) => reachesModel(type));
