@@ -3,6 +3,7 @@ const UNSAFE = /(?![\t\n])[\p{Cc}\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2
 
 /** Text from a model, a tool or a repository, made safe for a terminal: what would act is shown as an escape. */
 export function printable(text: string): string {
+  if (!/[^\t\n -~]/.test(text)) return text;
   return text.replace(UNSAFE, (character) => {
     const code = (character.codePointAt(0) ?? 0).toString(16).padStart(4, "0");
     return code.length > 4 ? `\\u{${code}}` : `\\u${code}`;
@@ -15,7 +16,7 @@ export function clip(text: string, maxLength: number): string {
 
 /** Printable text on one line, so that it cannot pass for further lines of Belay's own. */
 export function oneLine(text: string, maxLength = 120): string {
-  return printable(clip(text.trim().replace(/\s+/g, " "), maxLength));
+  return printable(clip(text.trim().replace(/\s{2,}|[^\S ]/g, " "), maxLength));
 }
 
 /** "a, b, c and 4 more" */

@@ -28,6 +28,7 @@ export function bodyToLines(body: string): string[] {
 
 /** `own` are the positions of the body's lines that are not blank. */
 export function bodyFromLines(lines: string[], own: number[]): string {
+  if (own.length === 0) return "";
   const texts = own.map((at) => (lines[at] as string).trimEnd());
   const margin = texts.reduce((least, text) => Math.min(least, text.search(/\S/)), Number.POSITIVE_INFINITY);
   return texts

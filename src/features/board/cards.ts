@@ -97,7 +97,7 @@ function cardFrom(id: string, item: Item, said: Said, lines: string[], outer: Ca
     line: item.line + 1,
     body: bodyFromLines(lines, item.bodyLines),
     priority: said.priority ?? section.priority ?? "P2",
-    after: [...new Set(said.after)],
+    after: said.after ? [...new Set(said.after)] : [],
     parent: said.parent ?? outer?.id,
     scope: said.scope ?? [],
     checks: said.checks ?? [],

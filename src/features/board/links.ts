@@ -26,11 +26,13 @@ export function linkCards(entries: Entry[]): Problem[] {
   };
   const sameId = Map.groupBy(entries, ({ card }) => card.id);
   // A proposal must not change what a confirmed card does, so it is no part of one yet.
-  const parts = Map.groupBy(entries, ({ card: { lane, parent = "" } }) =>
-    lane === "Proposed" && sameId.get(parent)?.[0]?.card.lane !== "Proposed" ? "" : parent,
-  );
+  const isPart = ({ card: { lane, parent } }: Entry): boolean =>
+    parent !== undefined && (lane !== "Proposed" || sameId.get(parent)?.[0]?.card.lane === "Proposed");
+  const parts = Map.groupBy(entries.filter(isPart), ({ card }) => card.parent);
   const isOpen = ({ card }: Entry): boolean => card.lane !== "Done";
-  const open = entries.filter(isOpen);
+  const linked = entries.filter(
+    ({ card }) => card.lane !== "Done" && (card.after.length > 0 || card.parent || parts.has(card.id)),
+  );
 
   for (const twins of sameId.values()) {
     if (twins.length === 1) continue;
@@ -38,7 +40,7 @@ export function linkCards(entries: Entry[]): Problem[] {
     for (const twin of twins)
       complain(twin, `the id ${twin.card.id} is on lines ${lines}; \`belay board ids\` mends that`);
   }
-  for (const entry of open) {
+  for (const entry of linked) {
     const { after, parent } = entry.card;
     const unknown = new Set([...after, parent].filter((id) => id && !sameId.has(id)));
     for (const { key, value, line } of unknown.size > 0 ? entry.item.mentions : []) {
@@ -55,9 +57,10 @@ export function linkCards(entries: Entry[]): Problem[] {
     checkLimit("dependencies", links);
     return list;
   };
-  const openById = new Map(open.map((entry) => [entry.card.id, entry]));
+  const openById = new Map<string, Entry>();
+  for (const entry of entries) if (isOpen(entry)) openById.set(entry.card.id, entry);
   const families = new Map<Entry, Family>();
-  for (const entry of open) {
+  for (const entry of linked) {
     const parents: Entry[] = [];
     for (let at = entry; parents.length <= MAX_DEPTH; parents.push(at)) {
       const parent = at.card.parent && sameId.get(at.card.parent)?.[0];
@@ -85,15 +88,15 @@ export function linkCards(entries: Entry[]): Problem[] {
   for (const [{ card }, { before }] of families) {
     const awaited = new Set(before);
     for (const other of awaited) {
-      const { own, before } = families.get(other) as Family;
-      if (!parts.has(other.card.id) || other.card.flag) card.waitsFor.push(other.card.id);
+      const family = parts.has(other.card.id) && !other.card.flag && families.get(other);
+      if (!family) card.waitsFor.push(other.card.id);
       // Open parts themselves wait for what their parent comes after.
-      else for (const next of counted(own.length > 0 ? own : before)) awaited.add(next);
+      else for (const next of counted(family.own.length > 0 ? family.own : family.before)) awaited.add(next);
     }
     if (parts.has(card.id))
       card.held ??= parts.get(card.id)?.some(isOpen) ? "its parts are the work" : "its parts are done";
-    card.ready = card.lane === "Backlog" && !card.held && card.waitsFor.length === 0;
   }
+  for (const { card } of entries) card.ready = card.lane === "Backlog" && !card.held && card.waitsFor.length === 0;
   return problems;
 }
 

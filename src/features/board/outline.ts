@@ -142,7 +142,8 @@ export function outlineOf(text: string): Outline {
     return /^(={2,}|-{2,})\s*$/.exec(isInConflict ? "" : (lines[at + 1] ?? ""))?.[1];
   }
 
-  function readBullet(at: number, indent: number, [, lead = "", box, rest = ""]: RegExpExecArray): void {
+  // Matches are taken apart by index, which is several times quicker than by iteration in code that runs only once.
+  function readBullet(at: number, indent: number, { 1: lead = "", 2: box, 3: rest = "" }: RegExpExecArray): void {
     const outer = extend(at);
     const holder = open.at(-1);
     if (rest && (box !== undefined || (!holder && section.isList))) {
@@ -165,7 +166,7 @@ export function outlineOf(text: string): Outline {
       open.push({ indent, item, isCard: true });
       return;
     }
-    const [, name, value = ""] = (holder?.isCard && FIELD.exec(rest)) || [];
+    const { 1: name, 2: value = "" } = (holder?.isCard && FIELD.exec(rest)) || [];
     const key = name ? keyNamed(name) : undefined;
     if (key) outer?.mentions.push({ key, value, line: at });
     else readText(at, rest, holder);
@@ -177,7 +178,7 @@ export function outlineOf(text: string): Outline {
     if (!item) return;
     if (holder?.key) return void item.mentions.push({ key: holder.key, value: content, line: at });
     const hasFields = holder?.isCard && /::|<!--/.test(content) && !content.startsWith("\\");
-    const [, name, value = ""] = (hasFields && FIELD.exec(content)) || [];
+    const { 1: name, 2: value = "" } = (hasFields && FIELD.exec(content)) || [];
     const key = name ? keyNamed(name) : undefined;
     if (key) item.mentions.push({ key, value, line: at });
     else if (!hasFields || withoutInline(content, at, item.mentions)) item.bodyLines.push(at);
@@ -224,7 +225,7 @@ function sectionOf(line: number, level: number, name: string, outer: Section): S
 /** Takes the fields that Belay knows out of a line, except those that a code span only quotes. */
 function withoutInline(text: string, line: number, mentions: Mention[]): string {
   if (text.length > MAX_LINE) return text;
-  const [, title, inline, value] = USUAL.exec(text) ?? [];
+  const { 1: title, 2: inline, 3: value } = USUAL.exec(text) ?? [];
   if (title && value) {
     mentions.push({ key: "id", value, line, inline });
     return title;

@@ -32,11 +32,10 @@ export function saidBy({ mentions }: Item, complain: (mention: Mention, message:
     else if (key === "stop") said.stop = said.stop ? `${said.stop} ${value}` : value;
     else if (key === "blocked") Object.assign(said, { flag: said.flag ?? "blocked", reason: value });
     else {
-      const [read, expected] = SINGLE[key];
-      const meant = read(value);
-      if (!meant) complain(mention, `${key} is "${oneLine(value, 40)}"; expected ${expected}`);
+      const meant = SINGLE[key][0](value);
+      if (!meant) complain(mention, `${key} is "${oneLine(value, 40)}"; expected ${SINGLE[key][1]}`);
       else if ((said[key] ?? meant) !== meant) complain(mention, `${key} is both ${said[key]} and ${meant}`);
-      else Object.assign(said, { [key]: meant });
+      else (said as Record<string, unknown>)[key] = meant;
     }
   }
   const check = mentions.find(({ key }) => key === "checks");
@@ -58,7 +57,7 @@ function bare(text: string): string {
 }
 
 function idIn(text: string): string | undefined {
-  return isId(bare(text)) ? bare(text) : undefined;
+  return isId(text) ? text : [bare(text)].find(isId);
 }
 
 export function idsIn(text: string): string[] {

@@ -1,6 +1,5 @@
 import { appendFileSync, lstatSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { describePlaces } from "../../base/places/index.ts";
 import { readText, realPath } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { type Board, type Card, LANES } from "./card.ts";
@@ -13,21 +12,27 @@ const HEAD = "---\nkanban-plugin: board\nbelay: generated from TASKS.md; changes
  * Writes `board.md` for Obsidian's Kanban plugin, unless a file of that name is someone's own. `claims` gives a few
  * words on each card that a worker has now. Returns whether the file was written.
  */
-export function writeView(workspace: string, { cards }: Board, claims: ReadonlyMap<string, string>): boolean {
+export async function writeView(
+  workspace: string,
+  { cards }: Board,
+  claims: ReadonlyMap<string, string>,
+): Promise<boolean> {
   const file = join(workspace, VIEW_FILE);
   const stats = lstatSync(file, { throwIfNoEntry: false });
   if (stats && !(stats.isFile() && /^belay: "?generated/m.test(readText(file)?.slice(0, 200) ?? ""))) return false;
-  if (!stats) hideFromGit(workspace);
   const lanes = Map.groupBy(cards, ({ id, lane }) => (claims.has(id) ? "In progress" : lane));
   const sections = LANES.map((lane) => {
     const lines = (lanes.get(lane) ?? []).map((card) => lineOf(card, claims.get(card.id)));
     return `\n## ${lane}\n\n${lane === "Done" ? "**Complete**\n" : ""}${lines.join("")}`;
   });
-  return replaceFile(file, HEAD + sections.join(""));
+  replaceFile(file, HEAD + sections.join(""));
+  if (!stats) await hideFromGit(workspace);
+  return true;
 }
 
 /** The view changes all night, and belongs to one checkout. */
-function hideFromGit(workspace: string): void {
+async function hideFromGit(workspace: string): Promise<void> {
+  const { describePlaces } = await import("../../base/places/index.ts");
   const folder = describePlaces({ workspace, temporary: workspace, cache: workspace }).gitFolders.at(-1);
   const file = folder && join(folder, "info/exclude");
   if (!file || realPath(file) !== file || readText(file)?.includes(`/${VIEW_FILE}\n`)) return;

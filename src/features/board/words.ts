@@ -59,5 +59,7 @@ export const keyNamed = vocabulary<Key>({
 });
 
 export function isId(text: string): boolean {
+  // Unicode's classes are slow to compile, and few ids need them.
+  if (/^[a-z\d][\w-]{0,63}$/i.test(text)) return true;
   return text.length <= 64 && /^[\p{L}\p{N}](\.?[\p{L}\p{M}\p{N}_-])*$/u.test(text) && !text.endsWith(".lock");
 }

@@ -4,6 +4,8 @@ const TRIGRAM = 3;
 const PROBE = { trigrams: 40, depth: 30, kept: 3 };
 /** Reading this many entries is quicker than walking the lists of a phrase's common trigrams. */
 const FEW = 50;
+/** By a short term's length: the share of all entries that can be read in the time that walking its lists takes. */
+const SHARE_READ: Record<number, number> = { 1: 1 / 8, 2: 1 / 200 };
 
 /** How to find the entries that hold some terms: an FTS5 query, and the terms that are left to check in their text. */
 export interface LookUp {
@@ -15,10 +17,18 @@ export interface LookUp {
 export function lookUp(index: IndexDatabase, terms: string[]): LookUp {
   const short = terms.filter((term) => [...term].length < TRIGRAM);
   const long = terms.filter((term) => !short.includes(term));
-  if (long.length === 0) return { match: startingWith(index, short[0] ?? ""), unchecked: short.slice(1) };
   const rare = rarestTrigrams(index, long).join(" AND ");
-  const isFew = nthMatch(index, rare, FEW) === undefined;
-  return isFew ? { match: rare, unchecked: terms } : { match: long.map(quote).join(" AND "), unchecked: short };
+  if (rare && nthMatch(index, rare, FEW) === undefined) return { match: rare, unchecked: terms };
+
+  const parts = long.map(quote);
+  const entries = Number(index.sql("SELECT max(number) AS last FROM entries").get()?.last);
+  const unchecked: string[] = [];
+  for (const term of short) {
+    const readable = Math.ceil(entries * (SHARE_READ[[...term].length] ?? 0));
+    if (parts.length > 0 && nthMatch(index, parts.join(" AND "), readable) === undefined) unchecked.push(term);
+    else parts.push(`(${startingWith(index, term)})`);
+  }
+  return { match: parts.join(" AND "), unchecked };
 }
 
 /** The later a trigram's first few entries come, the rarer it is. */

@@ -72,9 +72,17 @@ async function searchEntries(history: History, criteria: Criteria): Promise<Omit
     readText(history, sources.get(Number(file))?.path, Number(start));
 
   const { match, unchecked = [] } = terms.length > 0 ? lookUp(history.index, terms) : {};
-  history.index.database.function("holds", (file, start) => {
-    const text = fold(textAt(file, start));
-    return Number(unchecked.every((term) => text.includes(term)));
+  // The page and the total each ask about every entry.
+  const checked = new Map<unknown, boolean>();
+  history.index.database.function("holds", (number, file, start) => {
+    if (!checked.has(number)) {
+      const text = fold(textAt(file, start));
+      checked.set(
+        number,
+        unchecked.every((term) => text.includes(term)),
+      );
+    }
+    return Number(checked.get(number));
   });
   const veils = tool?.startsWith("history_") ? "veil IS NOT 'private'" : "veil IS NULL";
   const conditions: [string, ...(string | number)[]][] = [
@@ -85,7 +93,7 @@ async function searchEntries(history: History, criteria: Criteria): Promise<Omit
   if (tool) conditions.push(["instr(tools, ?)", ` ${tool} `]);
   if (standing) conditions.push(["standing = ?", standing]);
   if (history.scope.forModel) conditions.push([veils]);
-  if (unchecked.length > 0) conditions.push(["holds(file, start)"]);
+  if (unchecked.length > 0) conditions.push(["holds(number, file, start)"]);
 
   const tables = match ? "texts CROSS JOIN entries ON number = texts.rowid" : "entries";
   const from = `FROM ${tables} WHERE ${conditions.map(([sql]) => sql).join(" AND ")}`;
