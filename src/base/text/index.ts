@@ -35,9 +35,11 @@ export function shellWord(word: string): string {
   return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** The arguments of a slash command. Quotation marks keep spaces in one. */
+/** The arguments of a slash command. Quotation marks, also curly ones, keep spaces in one. */
 export function splitArguments(text: string): string[] {
-  return [...text.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map((match) => match[1] ?? match[2] ?? match[0]);
+  return [...text.matchAll(/"([^"]*)"|'([^']*)'|“([^”]*)”|\S+/g)].map(
+    (match) => match.findLast((part) => part !== undefined) as string,
+  );
 }
 
 const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000 };

@@ -1,4 +1,4 @@
-import type { Damage, Entry, Link } from "./entry.ts";
+import type { Damage, Entry, Link, Message } from "./entry.ts";
 
 /** Whether the model still gets an entry, gets a summary in its place, or never gets it: it is only in the file. */
 export type Standing = "current" | "replaced" | "logged";
@@ -39,7 +39,7 @@ export function replacedBy<T extends Link>(branch: readonly T[], compaction: str
 }
 
 type Node = Pick<Entry, "id" | "parentId" | "type"> & {
-  data: { firstKeptEntryId?: string; targetId?: unknown; replacement?: unknown };
+  data: { firstKeptEntryId?: string; targetId?: unknown; replacement?: unknown; message?: Message };
 };
 
 /** The standing of each entry, for the branch that Pi would resume. */
@@ -48,11 +48,14 @@ export function standingsOf<T extends Node>(entries: readonly T[]): Map<T, Stand
   const branch = branchOf(entries);
   const compaction = branch.findLast(({ type }) => type === "compaction");
   const cut = compaction ? replacedBy(branch, compaction.id, compaction.data.firstKeptEntryId).length : 0;
+  const last = compaction ? branch.indexOf(compaction) : 0;
   const edits = branch.filter(({ type }) => type === "context_edit");
   const isOmitted = new Map(edits.map(({ data }) => [data.targetId, data.replacement === null]));
   for (const [place, entry] of branch.entries()) {
-    if (isOmitted.get(entry.id)) continue;
-    const isReplaced = place < cut || (entry.type === "compaction" && entry !== compaction);
+    const { role, excludeFromContext } = entry.data.message ?? { role: "" };
+    if (isOmitted.get(entry.id) || excludeFromContext) continue;
+    // A compaction also stands for the earlier summaries and system messages among what it keeps.
+    const isReplaced = place < (entry.type === "compaction" || role === "system" ? last : cut);
     if (reachesModel(entry.type)) standings.set(entry, isReplaced ? "replaced" : "current");
   }
   return standings;

@@ -2,7 +2,7 @@
 
 const FIELD_NAME = "id|lane|priority|after|depends|blocked|parent|scope|checks?|role|risk|stop|flag";
 const STRUCTURE = new RegExp(
-  String.raw`^(?:%%|(?:[-*+]|\d+[.)])\s+(?:\[.?\]|[*_]*(?:${FIELD_NAME})[^:：]{0,8}[:：]))|<!--|(?:${FIELD_NAME})[^:]{0,8}::|[🆔⛔🔺⏫🔼🔽⏬]`,
+  String.raw`^(?:%%|[-*+•–—]\s*\[[ x]?\]\s|(?:[-*+]|\d+[.)])\s+(?:\[.?\]|[*_]*(?:${FIELD_NAME})[^:：]{0,8}[:：]))|<!--|(?:${FIELD_NAME})[^:]{0,8}::|[🆔⛔🔺⏫🔼🔽⏬]`,
   "iu",
 );
 

@@ -64,7 +64,9 @@ interface Open {
 
 /** Of a title or a field. A body's lines can be longer. */
 export const MAX_LINE = 4000;
-export const BULLET = /^(\s*(?:[-*+]|\d{1,9}[.)])\s+)(?:\[([^\]]?)\](?:\s+|$|(?=\p{L})))?(.*)$/su;
+/** Before a checkbox, a word processor's bullet will do, and the space may be missing. */
+export const BULLET =
+  /^(\s*(?:(?:[-*+]|\d{1,9}[.)])\s+|[-*+•–—]\s*(?=\[[ xX]?\]\s)))(?:\[([^\]]?)\](?:\s+|$|(?=\p{L})))?(.*)$/su;
 const FIELD = /^[*_]{0,2}([a-z][a-z -]{1,12})[*_]{0,2} ?(?:::|[:：])(?:\*\*(?=\s|$))?\s*(.*)$/is;
 const HEADING = /^ {0,3}(#{1,6})(?:\s+|(?=\p{Lu})(?<=##))(.*)$/su;
 const RULE = /^ {0,3}(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,})$/;

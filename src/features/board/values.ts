@@ -53,7 +53,7 @@ function firstWord(text: string): string {
 }
 
 function bare(text: string): string {
-  return text.replace(/^[`#[]{1,3}|[`\]]{1,3}$/g, "");
+  return text.replace(/^[`#["'“‘]{1,3}|[`\]"'”’]{1,3}$/g, "");
 }
 
 function idIn(text: string): string | undefined {
@@ -66,14 +66,15 @@ export function idsIn(text: string): string[] {
 
 /** A line that starts with a code span names its commands that way. */
 function commandsIn(text: string): string[] {
-  if (!text.startsWith("`")) return text ? [text] : [];
+  if (!text.startsWith("`")) return text ? [text.replace(/^“([^“”]+)”$/, "$1")] : [];
   return [...text.matchAll(CODE_SPAN)].map((match) => (match[2] as string).trim());
 }
 
-/** Splits at commas, but not at those in `src/{a,b}` or in a code span. */
+/** Splits at commas, but not at those in `src/{a,b}` or in a code span. YAML's brackets and quotes are no part of a glob. */
 export function listIn(text: string): string[] {
-  const parts = text.match(/(?:`[^`]*`|\{[^{}]*\}|[^,，、])+/g) ?? [];
-  return parts.flatMap((part) => commandsIn(part.trim()));
+  const inner = /^\[(?=.*[/,*."'])([^[\]]*)\]$/.exec(text)?.[1] ?? text;
+  const parts = inner.match(/(?:`[^`]*`|\{[^{}]*\}|[^,，、])+/g) ?? [];
+  return parts.flatMap((part) => commandsIn(part.trim().replace(/^["'“‘]|["'”’]$/g, "")));
 }
 
 export function codeSpan(text: string): string {

@@ -148,7 +148,7 @@ class Reader {
     const { firstKeptEntryId, targetId, replacement } = data;
     const isCut = type === "compaction" || type === "context_edit";
     const cut = isCut ? JSON.stringify({ firstKeptEntryId, targetId, replacement: replacement && {} }) : null;
-    const standing = reachesModel(type) ? "current" : "logged";
+    const standing = reachesModel(type) && !data.message?.excludeFromContext ? "current" : "logged";
     const tools = toolsOf(data)
       .map((name) => ` ${name} `)
       .join("");
@@ -162,10 +162,15 @@ class Reader {
   }
 
   #restand({ id }: Source, progress: Progress): void {
-    type Row = Pick<Entry, "id" | "parentId" | "type" | "line"> & { number: number; standing: string; cut?: string };
-    const select = "SELECT number, id, parentId, type, line, cut, standing FROM entries WHERE file = ? ORDER BY number";
+    type Row = Pick<Entry, "id" | "parentId" | "type" | "line"> &
+      Record<"standing" | "role" | "veil", string> & { number: number; cut?: string };
+    const select =
+      "SELECT number, id, parentId, type, line, cut, role, veil, standing FROM entries WHERE file = ? ORDER BY number";
     const rows = this.#index.sql(select).all(id) as unknown as Row[];
-    const entries = rows.map((row) => Object.assign(row, { data: JSON.parse(row.cut ?? "{}") }));
+    const entries = rows.map((row) => {
+      const message = { role: row.role, excludeFromContext: row.veil === "private" };
+      return Object.assign(row, { data: { ...JSON.parse(row.cut ?? "{}"), message } });
+    });
     const update = this.#index.sql("UPDATE entries SET standing = ? WHERE number = ?");
     for (const [row, standing] of standingsOf(entries)) if (standing !== row.standing) update.run(standing, row.number);
     Object.assign(progress, { isTangled: false, badLinks: linkDamage(entries).slice(0, MAX_DAMAGE_KEPT) });

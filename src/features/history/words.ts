@@ -17,7 +17,7 @@ export function termsOf(query: string): string[] {
   if (query.length > MAX_QUERY_LENGTH) {
     throw new BelayError(`The text to find is over the limit of ${MAX_QUERY_LENGTH} characters.`, "Give a part of it.");
   }
-  return [...fold(query).matchAll(/"([^"]+)"(?!\S)|\S+/g)]
+  return [...fold(query).matchAll(/["“„]([^"“”]+)["”“](?!\S)|\S+/g)]
     .map(([word, phrase]) => phrase ?? word)
     .sort((a, b) => [...b].length - [...a].length);
 }

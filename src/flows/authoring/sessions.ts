@@ -1,7 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
-import { requestApproval } from "../../base/approval/index.ts";
 import { attemptStream } from "../../base/envelope/index.ts";
 import { BelayError, expandHome, explain, workspaceOf } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
@@ -26,13 +25,13 @@ import {
   stepsOf,
 } from "../../features/authoring/index.ts";
 import { isSameName, roleMarkOf } from "../../features/roles/index.ts";
+import { openOtherProjects } from "../history/consent/index.ts";
 import type { Workshop } from "./workshop.ts";
 
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 /** Of the session files that one search reads. */
 const MAX_SEARCH_BYTES = 2 ** 30;
 const LISTED = 10;
-const OTHER_PROJECTS = "sessions-of-other-projects";
 
 interface Selection {
   path: string;
@@ -46,7 +45,7 @@ export async function findSessions(
   workshop: Workshop,
   { agentName, allProjects, limit = LISTED }: { agentName?: string; allProjects?: boolean; limit?: number },
 ): Promise<object> {
-  if (allProjects) await askForOtherProjects(workshop);
+  if (allProjects) await openOtherProjects(workshop.session, workshop.person);
   const files = sessionFiles(workshop)
     .flatMap((path) => {
       const stats = existsSync(path) ? statSync(path) : undefined;
@@ -119,7 +118,7 @@ async function select(workshop: Workshop, { path, agentName, branch }: Selection
   // These tools read past the guard, so they take nothing but Pi's sessions.
   if (!sessionFiles(workshop).includes(file) || !statSync(file).isFile())
     throw new BelayError(`${oneLine(path, 400)} is not one of Pi's session files.`, "Take a path from session_find.");
-  if (!isOfProject(workshop, readHeader(file))) await askForOtherProjects(workshop);
+  if (!isOfProject(workshop, readHeader(file))) await openOtherProjects(workshop.session, workshop.person);
 
   const transcript = readSession(file);
   const roles = rolesOf(transcript.entries);
@@ -165,19 +164,4 @@ function isOfProject({ session: { ledger, workspace } }: Workshop, header: Heade
   const attempt = ledger.last(`session:${header.id}`, "session.started")?.payload.attempt;
   const repository = attempt && ledger.last(attemptStream(attempt), "envelope.issued")?.payload.repository;
   return workspaceOf(repository || header.cwd) === workspace;
-}
-
-async function askForOtherProjects({ session: { ledger, stream, grants }, person }: Workshop): Promise<void> {
-  if (grants.has(OTHER_PROJECTS)) return;
-  const question = {
-    title: "Let the model read your sessions of other projects?",
-    details: ["Until this session ends. What it reads goes to this model's provider, with known secrets masked."],
-  };
-  const { outcome } = await requestApproval(ledger, stream, person, { question, subject: OTHER_PROJECTS });
-  if (outcome !== "approved")
-    throw new BelayError(
-      "Sessions of other projects need a person's yes, and there was none.",
-      "Keep to this project's.",
-    );
-  grants.add(OTHER_PROJECTS);
 }

@@ -97,8 +97,8 @@ function parse(args: string): { words: string[]; fields: Input } {
       .trim()
       .replace(/^"([^"]*)"$/, "$1")
       .match(/\S+/g) ?? [];
-  const flags = [...args.slice(start).matchAll(/(?:"[^"]*"|'[^']*'|\S)+/g)].map(([word]) =>
-    word.replace(/^(--\w+=)?(["'])(.*)\2$/s, "$1$3"),
+  const flags = [...args.slice(start).matchAll(/(?:"[^"]*"|'[^']*'|“[^”]*”|\S)+/g)].map(([word]) =>
+    word.replace(/^(--\w+=)?(?:(["'])(.*)\2|“(.*)”)$/s, "$1$3$4"),
   );
   try {
     const { check, ...values } = parseArgs({

@@ -22,7 +22,7 @@ const words = pick(
 );
 const item = fc.tuple(
   margin,
-  pick("- ", "* ", "1. ", "-\t", "-   "),
+  pick("- ", "* ", "1. ", "-\t", "-   ", "• ", "-"),
   pick("[ ] ", "[ ] ", "[x] ", "[/] ", "[]", "[-] ", ""),
   words,
 );

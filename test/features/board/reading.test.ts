@@ -193,3 +193,15 @@ test("a card that was added to the end, under Done, is pointed out", () => {
   expect(readCards(text).problems).toEqual([{ line: 5, message: expect.stringContaining("not ticked") }]);
   expect(readCards(text.replace("[x]", "[ ]")).problems).toEqual([]);
 });
+
+test.each(['"src/**", "a b/*"', "[src/**, a b/*]", "['src/**', 'a b/*']", "“src/**”, “a b/*”"])(
+  "a scope typed as %s",
+  (scope) => {
+    expect(cardsIn(card("a", `scope: ${scope}`))[0].scope).toEqual(["src/**", "a b/*"]);
+  },
+);
+
+test("cards from a word processor, or typed in haste, are cards", () => {
+  const text = '## Backlog\n• [ ] a <!-- id: a -->\n-[ ] b\n  - after: ["a"]\n  - check: “npm test”\n\n– only prose\n';
+  expect(cardsIn(text)).toMatchObject([{ title: "a" }, { title: "b", waitsFor: ["a"], checks: ["npm test"] }]);
+});

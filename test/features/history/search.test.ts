@@ -34,6 +34,7 @@ test.each([
   ["userbyid", [1]],
   ["users/lookup.ts", [1]],
   ["rm -rf", [2]],
+  ["“rm -rf”", [2]],
   ["连接", [3]],
   ["败 库", [3]],
   ["データベース", [3]],
@@ -266,4 +267,17 @@ test("a desk that watches the files finds all that is in them, whatever happens 
       expect((await find(machine, "needle", {}, { desk })).total).toBe([...counts.values()].reduce((a, b) => a + b, 0));
     }),
   );
+});
+
+test("a kept system message and a private command have the standing that Pi gives them", async () => {
+  const machine = useMachine();
+  const message = (fields) => ({ type: "message", message: fields });
+  writeSession(machine, "s", [
+    said.user("word"),
+    message({ role: "system", content: "word" }),
+    message({ role: "bashExecution", command: "word", excludeFromContext: true }),
+    said.compaction("word", "e1"),
+  ]);
+  const { hits } = await find(machine, "word");
+  expect(hits.map(({ standing }) => standing).reverse()).toEqual(["current", "replaced", "logged", "current"]);
 });
