@@ -12,7 +12,7 @@ function isExpression(source: string): boolean {
 
 function ruleSchema<const Verdicts extends v.PicklistOptions>(verdicts: Verdicts) {
   const rule = section({
-    verdict: v.picklist(verdicts),
+    verdict: described("What happens to a call that the rule matches.", v.picklist(verdicts)),
     command: described(
       "The words that a shell command starts with. `*` stands for any text in a word.",
       v.optional(texts),
@@ -31,7 +31,12 @@ function ruleSchema<const Verdicts extends v.PicklistOptions>(verdicts: Verdicts
     reason: described("Shown to the person and the model.", text),
     examples: described(
       "Commands, paths, hosts or tool names that the rule must and must not match. A failing one is an error.",
-      v.optional(section({ match: v.optional(texts), noMatch: v.optional(texts) })),
+      v.optional(
+        section({
+          match: described("Those that it must match.", v.optional(texts)),
+          noMatch: described("Those that it must not.", v.optional(texts)),
+        }),
+      ),
     ),
   });
   return v.pipe(

@@ -5,6 +5,9 @@ import { DOUBT, type Entry, type Reading } from "./cards.ts";
 import { doubtsIn, saveDoubts } from "./doubts.ts";
 import { cardStream } from "./use/index.ts";
 
+/** A reading may be this much older than the ledger, and so show a change of Belay's that a later one has replaced. */
+const LAG_MS = 10_000;
+
 export function stateOf(card: Card): CardState {
   return { id: card.id, lane: card.lane, flag: card.flag, digest: cardDigest(card) };
 }
@@ -46,6 +49,11 @@ export interface Edits {
 export function editsBetween(ledger: Ledger, workspace: string, before: Reading, now: Reading): Edits {
   const events = ledger.events(cardStream(workspace), { types: ["board.shown", "board.changed"] });
   const recorded = new Map(events.flatMap(({ payload }) => payload.cards).map(({ id, lane }) => [id, lane]));
+  const lately = events.flatMap(({ time, payload }) =>
+    Date.now() - time < LAG_MS && "by" in payload ? payload.cards.map((state) => ({ by: payload.by, state })) : [],
+  );
+  const passed = new Set(lately.map(({ state: { id, lane } }) => `${id} ${lane}`));
+  const typed = new Set(lately.flatMap(({ by, state }) => (by === "person" ? digestOf(state) : [])));
   const earlier = new Map(before.entries.map((entry) => [entry.card.id, entry]));
   const isConfirmed = confirmations(ledger, workspace);
   const edits: Edits = { promoted: [], changed: [] };
@@ -53,12 +61,13 @@ export function editsBetween(ledger: Ledger, workspace: string, before: Reading,
     const { id, lane, flag } = entry.card;
     const old = earlier.get(id);
     const was = (old?.card.lane ?? recorded.get(id) ?? lane) as Lane;
-    const isMoved = lane !== was && recorded.get(id) !== lane;
+    const isMoved = lane !== was && recorded.get(id) !== lane && !passed.has(`${id} ${lane}`);
     const wasProposed = was === "Proposed" && (recorded.get(id) ?? was) === "Proposed";
     if (isMoved && (lane === "Done" || wasProposed)) edits.promoted.push({ id, was, lane });
     const isFreed = (isMoved && lane !== "Done") || (old?.card.flag && !flag);
     const isChanged = isFreed || !old || wordsOf(old) !== wordsOf(entry);
-    if (isChanged && lane !== "Proposed" && !isConfirmed(entry.card)) edits.changed.push(entry.card);
+    if (isChanged && lane !== "Proposed" && !isConfirmed(entry.card) && !typed.has(digestOf(stateOf(entry.card))))
+      edits.changed.push(entry.card);
   }
   return edits;
 }

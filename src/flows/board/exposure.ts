@@ -23,12 +23,13 @@ export async function reviewExposure(
   notify: (message: string) => void,
   before: string,
   isCheckedOut: () => Promise<boolean>,
-  after?: string,
+  after: string,
 ): Promise<void> {
   const { ledger, workspace, stream } = desk;
   const failed = (error: unknown): void => notify(`look at ${BOARD_FILE}. ${explain(error)}`);
   const idsOf = (cards: { id: string }[]): string => listOf(cards.map(({ id }) => id));
   try {
+    // The text of a very large file is not handed over.
     const now = readCards(unmarked(after || (readText(boardFile(workspace)) ?? "")));
     // Under the lock, no change of Belay's own is in the file and not yet in the ledger.
     const { promoted, changed } = ledger.transaction(() => editsBetween(ledger, workspace, earlier(before), now));

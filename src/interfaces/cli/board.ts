@@ -24,7 +24,7 @@ export interface BoardFlags {
 const load = () => import("./cards.ts");
 
 export function declareBoard(program: Command): void {
-  const board = program.command("board").description("the cards in TASKS.md");
+  const board = program.command("board").description("list and change the cards in TASKS.md");
   const command = (usage: string, description: string, isDefault = false): Command =>
     board.command(usage, { isDefault }).description(description).option("--json", "print one JSON document");
   // Typing one of these is the approval, so there is no question. A script may still answer it.
@@ -48,16 +48,16 @@ export function declareBoard(program: Command): void {
   command("confirm [cards...]", "read proposed or doubted cards, and let workers take them (default: all)")
     .option("-y, --yes", "confirm without asking")
     .action(async (cards, flags) => (await load()).confirmCommand(cards, flags));
-  withFields(change("edit <card>", 'change fields; "" takes one away').option("--title <text>", "a new title")).action(
-    async (card, flags) => (await load()).changeCommand("edit", [card], flags),
-  );
+  withFields(
+    change("edit <card>", "change a card's fields; an empty value clears one").option("--title <text>", "a new title"),
+  ).action(async (card, flags) => (await load()).changeCommand("edit", [card], flags));
   change("move <card> <lane...>", "move to Proposed, Backlog, In progress, Review or Done").action(
     async (card, lane, flags) => (await load()).changeCommand("move", [card], { ...flags, lane: lane.join(" ") }),
   );
   change("flag <card> <flag>", "hold a card back as blocked or cancelled, or free it with none").action(
     async (card, flag, flags) => (await load()).changeCommand("flag", [card], { ...flags, flag }),
   );
-  change("block <card> [after...]", "make a card wait for others too; with none, flag it as blocked").action(
+  change("block <card> [after...]", "make a card wait for other cards, or just flag it as blocked").action(
     async (card, after, flags) => (await load()).changeCommand("block", [card], { ...flags, after }),
   );
   change("close <cards...>", "complete cards, and merge nothing").action(async (cards, flags) =>

@@ -41,7 +41,7 @@ export function declareHistory(program: Command): void {
 
   program
     .command("trace")
-    .description("show an entry or event with its causes, effects and neighbours, or a session's lineage")
+    .description("show an entry's causes and effects, or a session's lineage")
     .argument("<cite>", "sessionId:seq:line, stream#seq, or a session's id")
     .option("--around <n>", "how many neighbours to show on each side", natural, 3)
     .option("--page <n>", "which page of a long answer", option.count, 1)
@@ -50,7 +50,7 @@ export function declareHistory(program: Command): void {
 
   program
     .command("why")
-    .description("walk back from a file or a line to the call, prompt, approval, card and receipt behind it")
+    .description("find the call, prompt and approval behind a file or a line")
     .argument("<path[:line]>")
     .option("--at <branch>", "as this branch or commit has it, such as a worker's")
     .option("-n, --limit <n>", "how many of a file's newest changes to show", option.count, 5)

@@ -1,6 +1,6 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Ledger } from "../../../src/base/ledger/index.ts";
 import { awaitingConfirmation, changeBoard, readBoard } from "../../../src/features/board/index.ts";
 import { BY_COMMAND, confirmCards, reviewExposure } from "../../../src/flows/board/index.ts";
@@ -28,12 +28,13 @@ function useExposure(text) {
   save(text);
   return {
     ...{ desk, board, save },
-    review: (before = BOARD) =>
+    review: (before = BOARD, after = "") =>
       reviewExposure(
         desk,
         () => {},
         before,
         async () => false,
+        after,
       ),
     ready: () => board().cards.flatMap(({ id, ready }) => (ready ? id : [])),
   };
@@ -78,4 +79,19 @@ test("a doubt outlasts a command that shows nothing first, and bytes that hide t
   await review(`${planted}\ufffd`);
   changeBoard(desk.ledger, desk.workspace, BY_COMMAND, [{ action: "edit", id: "n", fields: { priority: "P0" } }]);
   expect(ready()).toEqual(["a", "p"]);
+});
+
+test("a reading that Belay's next change has overtaken raises no doubt", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { desk, review, board } = useExposure(BOARD);
+  const work = (lane, title) => {
+    changeBoard(desk.ledger, desk.workspace, { by: "journey", journey: "j" }, [{ action: "move", id: "a", lane }]);
+    changeBoard(desk.ledger, desk.workspace, BY_COMMAND, [{ action: "edit", id: "b", fields: { title } }]);
+    return readFileSync(board().file, "utf8");
+  };
+  const overtaken = work("In progress", "First");
+  work("Review", "Second");
+  await review(BOARD, overtaken);
+  expect(board().problems).toEqual([]);
 });
