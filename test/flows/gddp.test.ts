@@ -142,6 +142,7 @@ test.each([
   ["", "is empty"],
   ["{} {}", "not one JSON document"],
   ["7", "must be an object"],
+  [`{"constraints": ${"[".repeat(400_000)}${"]".repeat(400_000)}}`, "nested too deeply"],
   [Buffer.from("\ufeff{}", "utf16le"), "not in UTF-8"],
   [" ".repeat(2 ** 20 + 1), "1 MiB"],
   [{ goal: undefined }, "goal is wrong: it is missing"],

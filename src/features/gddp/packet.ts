@@ -67,8 +67,12 @@ export async function readPacket(input: AsyncIterable<Uint8Array>): Promise<Pack
 function parseJson(bytes: Buffer): unknown {
   if (bytes.toString().trim() === "") throw new BelayError("The packet is empty.", FIX);
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    const packet = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    // Parts of it are written out again for the worker, and that recurses.
+    JSON.stringify(packet);
+    return packet;
   } catch (error) {
+    if (error instanceof RangeError) throw new BelayError("The packet is nested too deeply.", FIX);
     // The parser's words quote the packet and a position, which GDDP could take for a failed login.
     throw new BelayError(`The packet is not ${error instanceof SyntaxError ? "one JSON document" : "in UTF-8"}.`, FIX);
   }

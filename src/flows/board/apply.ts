@@ -16,7 +16,10 @@ export async function applyChanges(...args: Parameters<typeof changeBoard>): Pro
 }
 
 export async function refreshView(ledger: Ledger, workspace: string, board: Board): Promise<boolean> {
-  const mayBeClaimed = board.cards.some(({ lane }) => lane === "In progress");
+  // The code of journeys takes longer to load than the change took.
+  const mayBeClaimed =
+    board.cards.some(({ lane }) => lane === "In progress") &&
+    ledger.ofType("journey.started").some(({ stream }) => !ledger.last(stream, "journey.ended"));
   const claims = mayBeClaimed ? (await import("../journey/index.ts")).liveClaims(ledger, workspace) : [];
   const notes = claims.map(({ card, role, since }): [string, string] => [
     card,
