@@ -1,7 +1,6 @@
 import * as v from "valibot";
-import { described, duration, section, text } from "./fields.ts";
+import { described, duration, hostKey, section, text } from "./fields/index.ts";
 
-export const hostKey = v.pipe(v.string(), v.regex(/^[\w-]{43}$/, "a key as `belay key` prints it"));
 const keys = v.optional(v.array(hostKey), []);
 
 export const fleetSettings = {

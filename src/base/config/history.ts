@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, section } from "./fields.ts";
+import { described, section } from "./fields/index.ts";
 
 export const historySettings = {
   user: {

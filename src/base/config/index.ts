@@ -4,8 +4,8 @@ import { BelayError, readText, stateFolder } from "../system/index.ts";
 import { MAX_LENGTH, parseSettings, TOO_LARGE } from "./parse.ts";
 import { type ProjectConfig, projectSchema, type UserConfig, userSchema } from "./schema.ts";
 
-export * as fields from "./fields.ts";
-export { hostKey } from "./fleet.ts";
+export * as fields from "./fields/index.ts";
+export { hostKey } from "./fields/index.ts";
 export { parseSettings } from "./parse.ts";
 export type { Rule } from "./rules.ts";
 export { projectSchema, userSchema };

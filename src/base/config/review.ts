@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, section, text, texts } from "./fields.ts";
+import { described, section, text, texts } from "./fields/index.ts";
 
 const terms = section({
   allow: described("Words and phrases that the prose review leaves alone.", v.optional(texts, [])),

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, section, text, texts } from "./fields.ts";
+import { described, section, text, texts } from "./fields/index.ts";
 
 function isExpression(source: string): boolean {
   try {

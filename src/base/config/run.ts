@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, dollars, duration, repairs, section, text, turns } from "./fields.ts";
+import { described, dollars, duration, repairs, section, text, turns } from "./fields/index.ts";
 
 const concurrency = v.pipe(turns, v.maxValue(32));
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, duration, section, texts, turns } from "./fields.ts";
+import { described, duration, section, texts, turns } from "./fields/index.ts";
 import { fleetSettings } from "./fleet.ts";
 import { historySettings } from "./history.ts";
 import { reviewSettings } from "./review.ts";

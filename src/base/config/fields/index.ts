@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { parseDuration } from "../text/index.ts";
+import { parseDuration } from "../../text/index.ts";
 
 /** Timers overflow after about 24 days. */
 const MAX_DURATION_MS = 7 * 24 * 3_600_000;
@@ -34,3 +34,4 @@ export const duration = v.pipe(
 export const turns = v.pipe(v.number(), v.integer("a whole number"), v.minValue(1));
 export const repairs = v.pipe(v.number(), v.integer("a whole number"), v.minValue(0), v.maxValue(20));
 export const dollars = v.pipe(v.number(), v.finite("a number"), v.gtValue(0));
+export const hostKey = v.pipe(v.string(), v.regex(/^[\w-]{43}$/, "a key as `belay key` prints it"));
