@@ -4,5 +4,9 @@ import { createRequire } from "node:module";
 import * as host from "@earendil-works/pi-coding-agent";
 
 export default function belay(pi: host.ExtensionAPI): void {
-  createRequire(import.meta.url)("./dist/extension.js").activate(pi, host);
+  const require = createRequire(import.meta.url);
+  const root = require.resolve("./package.json").slice(0, -"/package.json".length);
+  if (!require("node:fs").existsSync(`${root}/dist/extension.js`))
+    throw new Error(`Belay is not built. Run \`node scripts/prepare.js\` in ${root}`);
+  require("./dist/extension.js").activate(pi, host);
 }

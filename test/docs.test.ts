@@ -53,7 +53,8 @@ test("the README lists every page", () => {
 function callsIn(script) {
   const calls = [];
   JSON.stringify(parse(script), (_key, node) => {
-    if (node?.type === "Command" && node.name?.text === "belay") calls.push(node.suffix.flatMap(({ value }) => value ?? []));
+    if (node?.type === "Command" && node.name?.text === "belay")
+      calls.push(node.suffix.flatMap(({ value }) => value ?? []));
     return node;
   });
   return calls;

@@ -1,4 +1,5 @@
-import { globSync, readFileSync } from "node:fs";
+import { cpSync, globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { unneededSecrets } from "../../src/flows/launch/index.ts";
 import { CHECKOUT, useMachine, writeFiles } from "../support/index.ts";
@@ -29,4 +30,14 @@ test("only a trusted project keeps a secret by naming it", async () => {
   expect([await isKept(), await isKept("--approve")]).toEqual([false, true]);
   writeFiles(agent, { "trust.json": { [project]: true } });
   expect([await isKept(), await isKept("--no-approve")]).toEqual([true, false]);
+});
+
+test("a copy that is not built says how to build it, and Pi does not start", async () => {
+  const machine = useMachine();
+  const copy = join(machine.home, "copy");
+  for (const name of ["package.json", "extension.ts", "bin"])
+    cpSync(join(CHECKOUT, name), join(copy, name), { recursive: true });
+  const stderr = expect.stringContaining(`not built. Run \`node scripts/prepare.js\` in ${copy}`);
+  expect(await machine.run(join(copy, "bin/belay.js"), [])).toMatchObject({ code: 2, stderr });
+  expect(await machine.run("pi", ["-e", copy, "-p", "Go"])).toMatchObject({ code: 1, stderr });
 });
