@@ -105,7 +105,15 @@ export class Store {
 
   /** Every path that the commits up to `commit` touch, also where a later one takes the change back. */
   async touched(commit: string): Promise<string[]> {
-    const args = ["log", "-z", "-m", "--name-only", "--no-renames", "--format=", `${this.source.head}..${commit}`];
+    const args = [
+      "log",
+      "-z",
+      "--diff-merges=separate",
+      "--name-only",
+      "--no-renames",
+      "--format=",
+      `${this.source.head}..${commit}`,
+    ];
     return [...new Set(await gitList(this.folder, args))];
   }
 

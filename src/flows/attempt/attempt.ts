@@ -64,17 +64,9 @@ export async function runAttempt(ledger: Ledger, order: Order, conductor: Conduc
 
 function openBench(ledger: Ledger, id: string, order: Order, conductor: Conductor): Promise<Workbench> {
   const { repository, isProvisional, card, policy } = order;
-  const ground = {
-    repository,
-    plan: card.plan,
-    hosts: hostsOf(order),
-    limits: policy.limits,
-    placement: policy.placement,
-  };
-  return Workbench.open(
-    { ...ground, ...conductor, isProvisional, ledger, id, stream: attemptStream(id) },
-    { eager: true },
-  );
+  const { limits, placement } = policy;
+  const ground = { repository, isProvisional, plan: card.plan, hosts: hostsOf(order), limits, placement };
+  return Workbench.open({ ...ground, ...conductor, ledger, id, stream: attemptStream(id) });
 }
 
 async function signReceipt(job: Job, finding: Finding, delivery: Delivery): Promise<Attempt> {

@@ -27,7 +27,8 @@ export async function verifyWorkspace(
 ): Promise<WorkspaceVerification> {
   const id = newId();
   await using bench = await Workbench.open({ ...ground, ...watcher, ledger, id, stream: `verification:${id}` });
-  const { commit, tree } = await snapshot(bench);
+  // If the placement does not work, it explains that better than git.
+  const { commit, tree } = await snapshot(bench).finally(() => bench.ready);
   let finding = await verify(bench, commit).catch((error) => cutShort(bench, error));
   if (finding.checks && (await snapshot(bench)).tree !== tree) {
     const verdict = finding.verdict === "verified" ? "needs-review" : finding.verdict;

@@ -99,8 +99,8 @@ export class Workbench implements Bench {
     ];
   }
 
-  /** Throws, leaving nothing behind, unless the placement works. One that is `eager` leaves that to `ready`. */
-  static async open(options: WorkbenchOptions, { eager = false } = {}): Promise<Workbench> {
+  /** Throws, leaving nothing behind, if it cannot be made. `ready` says whether the placement works. */
+  static async open(options: WorkbenchOptions): Promise<Workbench> {
     const folder = attemptFolder(options.id);
     const placement = await loadPlacement(options.placement);
     const work = { ledger: options.ledger, stream: options.stream, scope: options.plan.scope };
@@ -112,7 +112,6 @@ export class Workbench implements Bench {
         Store.create(repository, join(folder, "store")),
         openTree(repository.root, repository.head),
       ]);
-      if (!eager) await venue.ready;
       return new Workbench(options, folder, store, tree, placement, venue);
     } catch (error) {
       await venue.close();

@@ -47,6 +47,7 @@ export async function preflight(
   };
   const [id, stream] = [newId(), journeyStream(draft.id)];
   await using bench = await Workbench.open({ ...ground, ...watcher, placement: policy.placement, ledger, id, stream });
+  await bench.ready;
   // Each attempt then ends as blocked, with a receipt that says why.
   if (bench.obstacle) return { cast: policy.cast, held: new Map() };
 
