@@ -51,14 +51,17 @@ interface SnapshotOptions {
  * folder may be the agent's to write, so git reads it only contained, and leaves its index, objects and refs unchanged.
  */
 export async function takeSnapshot(store: Store, options: SnapshotOptions): Promise<string> {
-  const { workTree, contained, scratch, message, lfsFolder, signal } = options;
+  const { workTree, contained, scratch, message, exclude = [], lfsFolder, signal } = options;
   const base = store.source.head;
   const env = { GIT_INDEX_FILE: join(scratch, "index"), GIT_OBJECT_DIRECTORY: join(scratch, "objects") };
   const settings = [`lfs.storage=${lfsFolder}`, "core.splitIndex=false", "commit.gpgsign=false", ...store.identity];
   const aside: GitOptions = { contained, signal, env, settings };
   mkdirSync(join(scratch, "objects/info"), { recursive: true });
-  await gitScript(workTree, STEP_ASIDE, [scratch], { contained, signal });
-  const input = await filesToAdd(options, aside, base);
+  const [untracked] = await Promise.all([
+    listUntracked(workTree, exclude, { contained, signal }),
+    gitScript(workTree, STEP_ASIDE, [scratch], { contained, signal }),
+  ]);
+  const input = await filesToAdd(untracked, options, aside, base);
 
   const packFile = join(store.folder, "incoming.pack");
   const [writer, reader] = [openSync(packFile, "w"), openSync(packFile, "r")];
@@ -76,12 +79,19 @@ export async function takeSnapshot(store: Store, options: SnapshotOptions): Prom
 }
 
 /** The untracked files to add, as git's input. */
-async function filesToAdd(options: SnapshotOptions, aside: GitOptions, anyId: string): Promise<Buffer> {
+async function filesToAdd(
+  untracked: string[],
+  options: SnapshotOptions,
+  aside: GitOptions,
+  anyId: string,
+): Promise<Buffer> {
   const { workTree, exclude = [], skip, flatten } = options;
   const input = (lines: string[]): Buffer => Buffer.from(lines.map((line) => `${line}\0`).join(""), "latin1");
   const skipped = new Set(skip);
   for (let depth = 0; ; depth++) {
-    const paths = (await listUntracked(workTree, exclude, aside)).filter((path) => !skipped.has(path));
+    const paths = (depth === 0 ? untracked : await listUntracked(workTree, exclude, aside)).filter(
+      (path) => !skipped.has(path),
+    );
     const repositories = paths.filter((path) => path.endsWith("/"));
     if (!flatten || repositories.length === 0 || depth === MAX_NESTING) return input(paths);
     // git enters a nested repository once the index has a path in it. `add --update` then drops these made-up ones.

@@ -3,7 +3,6 @@ import type { Ledger } from "../../base/ledger/index.ts";
 import { issueReceipt } from "../../base/receipt/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
 import { clip, oneLine } from "../../base/text/index.ts";
-import { type CommitNotes, noteCommits } from "../../features/review/index.ts";
 import { type Plan, verifyCommit } from "../../features/verification/index.ts";
 import { claimCard } from "./claim.ts";
 import { Clone } from "./clone.ts";
@@ -35,8 +34,6 @@ export interface Attempt extends Finding, Delivery {
   report: string;
   /** The calls that the guard refused. */
   refusals: string[];
-  /** Advisory notes on the diff, if there is one. */
-  review: CommitNotes | null;
   /** If it ran on another host: that host, and the digest of the receipt that it signed. */
   worker?: { host: string; receipt: string };
   receipt: string;
@@ -59,7 +56,7 @@ export async function runAttempt(ledger: Ledger, order: Order, conductor: Conduc
   });
 
   const delivery = await deliver(job, work, envelope.branch);
-  return await signReceipt(job, takenIn(crew, work.finding), delivery);
+  return signReceipt(job, takenIn(crew, work.finding), delivery);
 }
 
 function openBench(ledger: Ledger, id: string, order: Order, conductor: Conductor): Promise<Workbench> {
@@ -69,7 +66,7 @@ function openBench(ledger: Ledger, id: string, order: Order, conductor: Conducto
   return Workbench.open({ ...ground, ...conductor, ledger, id, stream: attemptStream(id) });
 }
 
-async function signReceipt(job: Job, finding: Finding, delivery: Delivery): Promise<Attempt> {
+function signReceipt(job: Job, finding: Finding, delivery: Delivery): Attempt {
   const { order, bench, crew } = job;
   const { ledger, id, stream } = bench;
   const { branch, commit } = delivery;
@@ -81,7 +78,6 @@ async function signReceipt(job: Job, finding: Finding, delivery: Delivery): Prom
     task: order.card.task,
     ...finding,
     ...delivery,
-    review: commit ? await noteCommits(order.repository.root, order.repository.head, commit) : null,
     base: order.repository.head,
     plan: bench.plan,
     placement: order.policy.placement,

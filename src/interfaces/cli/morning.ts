@@ -21,7 +21,7 @@ export function declareMorning(program: Command): void {
   const command = (usage: string, description: string): Command =>
     program.command(usage).description(description).option("--json", "print one JSON document");
   const reviewed = (): Option =>
-    new Option("--reviewed", "you have read the diff, and take it although it needs review or its card has changed");
+    new Option("--reviewed", "also take work that needs review, or whose card has changed");
 
   command("status", "show the workers, the journey, the board and git")
     .option("-w, --watch", "keep it up to date until no journey runs")
@@ -47,7 +47,7 @@ export function declareMorning(program: Command): void {
     .option("-y, --yes", "answer yes ahead")
     .action(async (cards, flags) => (await load()).acceptCommand(cards, flags));
   command("push [cards...]", "push accepted cards' merges (default: the newest journey's), or a card's verified branch")
-    .option("--remote <name>", "default: the branch's own, or origin")
+    .option("--remote <name>", "where to push (default: the branch's own remote, or origin)")
     .addOption(reviewed())
     .option("-y, --yes", "push without asking")
     .action(async (cards, flags) => (await load()).pushCommand(cards, flags));

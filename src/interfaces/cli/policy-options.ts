@@ -42,15 +42,16 @@ export function withPolicyOptions(command: Command): Command {
     .option("--repairs <n>", "how many times failing checks go back to the worker", option.repairs)
     .option("--replacements <n>", "how many times a card's stuck worker is replaced", option.repairs)
     .addOption(
-      new Option("--max-risk <risk>", "the riskiest cards to run (default: medium)").choices(["low", "medium", "high"]),
+      new Option("--max-risk <risk>", "the riskiest cards to run, by default medium").choices([
+        "low",
+        "medium",
+        "high",
+      ]),
     )
     .addOption(option.repeatable("--cast <role[=model]>", 'a role that may work; "default" is a card with none'))
     .option("--model <model>", "the workers' model, as Pi takes it (default: the role's, or Pi's own)")
     .addOption(new Option("--thinking <level>", "the workers' thinking level").choices(THINKING_LEVELS))
-    .option(
-      "--in <placement>",
-      "where workers and commands run: sandbox (default), tmux or herdr to watch them, microvm, microvm+loopback, or host if attended",
-    )
+    .option("--in <placement>", "sandbox (default), tmux, herdr, microvm, microvm+loopback or host")
     .addOption(new Option("--profile <profile>", "the guard's profile").choices(["default", "strict"]))
     .addOption(option.repeatable("--allow-host <host>", "a host that commands may reach"));
 }

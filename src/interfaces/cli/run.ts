@@ -56,7 +56,7 @@ export function declareRun(program: Command): void {
       (await import("./policy.ts")).stopCommand(card, flags),
     );
 
-  withVerifyOptions(program.command("verify").description("verify the uncommitted work here, as for a worker's"))
+  withVerifyOptions(program.command("verify").description("verify the uncommitted work here, in a fresh checkout"))
     .option("--max-time <duration>", "stop after this long in all, such as 20m", option.duration)
     .option("--json", "print one JSON document")
     .action(async (flags: VerifyFlags) => (await import("./attempt.ts")).verifyCommand(flags));

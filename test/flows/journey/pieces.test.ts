@@ -72,10 +72,12 @@ test.each([
   ["a plain install", "npm ci", {}, { "node_modules/esbuild": { hasInstallScript: true } }, ["node_modules"]],
   ["a build", "npm ci && npm run build", {}, {}, []],
   ["the project's own script", "npm ci", { scripts: { prepare: "tsc" } }, {}, []],
+  ["git hooks", "npm ci", { scripts: { prepare: "husky" } }, {}, ["node_modules"]],
+  ["no scripts", "npm ci --ignore-scripts", { scripts: { prepare: "tsc" } }, {}, ["node_modules"]],
   ["a script that may read the project", "npm ci", {}, { "node_modules/prisma": { hasInstallScript: true } }, []],
   ["a copy of the project's files", "npm ci", {}, { "node_modules/a": { resolved: "file:a.tgz" } }, []],
 ])("installed packages are reused only where the code cannot change them: %s", async (_, setup, own, more, kept) => {
   const files = { "package.json": own, "package-lock.json": { packages: { "": {}, ...more } } };
   const read = async (paths) => new Map(paths.map((path) => [path, JSON.stringify(files[path])]));
-  expect(await installedFolders({ paths: new Set(Object.keys(files)), read }, [setup])).toEqual(kept);
+  expect(await installedFolders({ paths: new Set(Object.keys(files)), read }, setup)).toEqual(kept);
 });
