@@ -10,6 +10,8 @@ const LIMIT_NAMES = {
   characters: "Characters in a command, or in one expanded word",
   depth: "Levels of nesting, or commands in one pipeline",
   commands: "Commands, once loops and functions are unfolded",
+  scriptCommands:
+    "Commands in the agent's own script files. The rest of those is passed over, and the call is not refused",
   words: "Arguments of one command",
   variables: "Variables, or functions",
   entries: "Files that globs and `find` look through",

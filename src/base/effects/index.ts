@@ -11,7 +11,7 @@ export { matcher } from "./glob.ts";
 export { FAMILIES, Options } from "./programs/index.ts";
 export { LIMITS, SHOWN } from "./text.ts";
 export { resolveCall } from "./tools.ts";
-export { entriesIn, entryAt } from "./view.ts";
+export { contentOf, entriesIn, entryAt } from "./view.ts";
 
 /** What a call would do, step by step. It looks at files, and changes and runs nothing. */
 export function stepsOf(places: Places, call: Call, setting?: Setting): Step[] {

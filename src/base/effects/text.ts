@@ -33,6 +33,8 @@ export const LIMITS = {
   characters: 1_000_000,
   depth: 64,
   commands: 50_000,
+  /** Past this one, only the rest of the agent's script files is passed over. */
+  scriptCommands: 3000,
   words: 100_000,
   variables: 1000,
   entries: 500_000,

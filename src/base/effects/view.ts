@@ -1,4 +1,14 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import {
+  closeSync,
+  constants,
+  type Dirent,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { hostPath, type Places, SHARED_TEMPORARY, zoneOf } from "../places/index.ts";
 import { isInside } from "../system/index.ts";
@@ -27,12 +37,20 @@ export function entriesIn(folder: string): Dirent[] {
   }
 }
 
-function textAt(path: string): string {
-  const stats = entryAt(path);
+/** A regular file's bytes, unless it is too large or is changing. They are put in `room`, if they fit. */
+export function contentOf(path: string, maxBytes: number, stats = entryAt(path), room?: Buffer): Buffer | undefined {
+  if (!stats?.isFile() || stats.size > maxBytes) return undefined;
   try {
-    return stats?.isFile() && stats.size <= LIMITS.characters ? readFileSync(path, "utf8") : UNKNOWN;
+    const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      // One byte more shows a file that has grown since.
+      const bytes = room && room.length > stats.size ? room : Buffer.allocUnsafe(stats.size + 1);
+      return readSync(file, bytes) === stats.size ? bytes.subarray(0, stats.size) : undefined;
+    } finally {
+      closeSync(file);
+    }
   } catch {
-    return UNKNOWN;
+    return undefined;
   }
 }
 
@@ -82,7 +100,7 @@ export class View {
   readonly #scripts: string[] = [];
   #listed = 0;
   /** Script files have an allowance of their own, so that a long one does not get the call refused. */
-  readonly #spent = { call: 0, scripts: 0 };
+  readonly #spent = { commands: 0, scriptCommands: 0 };
 
   constructor(places: Places, { shifts = [], moved = [], protectedBranches = [], isOwn }: Setting = {}) {
     this.#isOwn = isOwn;
@@ -95,10 +113,9 @@ export class View {
 
   /** Counts work, in commands, so that no script can keep the guard busy. */
   spend(commands: number): void {
-    const payer = this.#scripts.length > 0 ? "scripts" : "call";
+    const payer = this.#scripts.length > 0 ? "scriptCommands" : "commands";
     this.#spent[payer] += commands;
-    if (this.#spent[payer] > LIMITS.commands)
-      throw new Unparsed(`it unfolds into more than ${LIMITS.commands} commands`);
+    if (this.#spent[payer] > LIMITS[payer]) throw new Unparsed(`it unfolds into more than ${LIMITS[payer]} commands`);
   }
 
   /** Whether the agent wrote a host path, in this call or before, and it is not being followed already. */
@@ -160,7 +177,8 @@ export class View {
 
   /** What a host path probably holds by now. A script may have changed it, so this is no ground to allow anything. */
   textOf(path: string): Output[] {
-    return this.#written.get(dirname(path))?.get(basename(path)) ?? [this.pipes.get(path) ?? (() => textAt(path))];
+    const onDisk: Output = () => contentOf(path, LIMITS.characters, this.entry(path))?.toString() ?? UNKNOWN;
+    return this.#written.get(dirname(path))?.get(basename(path)) ?? [this.pipes.get(path) ?? onDisk];
   }
 
   /** The entries of a folder on the host. */

@@ -1,4 +1,5 @@
-import { blobOfContent, contentOf, MAX_HASHED_BYTES } from "./blobs.ts";
+import { contentOf } from "../../base/effects/index.ts";
+import { blobOfContent, MAX_HASHED_BYTES } from "./blobs.ts";
 import type { Memory } from "./memory.ts";
 
 /** For a file and what it holds now, what it held before each of this session's calls that changed it, newest first. */

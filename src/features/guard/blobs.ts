@@ -1,8 +1,7 @@
-import { createHash } from "node:crypto";
-import { closeSync, constants, openSync, readSync } from "node:fs";
+import { hash } from "node:crypto";
 import { inflateSync } from "node:zlib";
 import { toRaw } from "../../base/disk/index.ts";
-import { entryAt } from "../../base/effects/index.ts";
+import { contentOf, entryAt } from "../../base/effects/index.ts";
 import { folderTest, type IndexFile, plainBlob, readIndex } from "../../base/git-index/index.ts";
 import type { Places } from "../../base/places/index.ts";
 
@@ -12,30 +11,22 @@ import type { Places } from "../../base/places/index.ts";
 export const MAX_HASHED_BYTES = 2_000_000;
 const MAX_INDEX_BYTES = 100_000_000;
 
-export function contentOf(path: string, maxBytes: number, stats = entryAt(path)): Buffer | undefined {
-  if (!stats?.isFile() || stats.size > maxBytes) return undefined;
-  try {
-    const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    try {
-      // One byte more shows a file that has grown since.
-      const bytes = Buffer.allocUnsafe(stats.size + 1);
-      return readSync(file, bytes) === stats.size ? bytes.subarray(0, stats.size) : undefined;
-    } finally {
-      closeSync(file);
-    }
-  } catch {
-    return undefined;
-  }
-}
+/** Every file that the model reads is hashed, and a new buffer for each costs more than the hashing. */
+const SCRATCH = Buffer.allocUnsafeSlow(64 * 1024);
+const HEADER_ROOM = 16;
 
 /** The id that git would give a file's bytes. */
 export function blobOf(path: string, stats = entryAt(path)): string | undefined {
-  const content = contentOf(path, MAX_HASHED_BYTES, stats);
+  const content = contentOf(path, MAX_HASHED_BYTES, stats, SCRATCH.subarray(HEADER_ROOM));
   return content && blobOfContent(content);
 }
 
 export function blobOfContent(content: Buffer): string {
-  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+  const header = `blob ${content.length}\0`;
+  if (content.buffer !== SCRATCH.buffer) return hash("sha1", Buffer.concat([Buffer.from(header), content]));
+  const start = HEADER_ROOM - header.length;
+  SCRATCH.write(header, start, "latin1");
+  return hash("sha1", SCRATCH.subarray(start, HEADER_ROOM + content.length));
 }
 
 function indexBytes({ gitFolders: [folder] }: Places): Buffer | undefined {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Config } from "../../base/config/index.ts";
 import { type Call, effectsOf, entryAt, resolveCall, type Step, stepsOf } from "../../base/effects/index.ts";
 import { type Places, zoneOf } from "../../base/places/index.ts";
@@ -100,7 +100,7 @@ export function createGuard({
     judge(call) {
       const steps = stepsOf(places, call, {
         protectedBranches,
-        isOwn: (path, stats) => !disposable && memory.made(path, stats) && !cacheOf(places.workspace, path),
+        isOwn: (path, stats) => !disposable && memory.made(path, stats) && !cacheOf(places.workspace, dirname(path)),
         shifts: [...supposed.shifts],
         moved: supposed.moves.map(({ to }) => to),
       });

@@ -1,9 +1,9 @@
 import type { Stats } from "node:fs";
 import { dirname } from "node:path";
-import { type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
+import { contentOf, type Effect, entriesIn, entryAt, SHOWN } from "../../base/effects/index.ts";
 import type { Places } from "../../base/places/index.ts";
 import { isInside } from "../../base/system/index.ts";
-import { blobOf, contentOf, Staged, trackedNow } from "./blobs.ts";
+import { blobOf, Staged, trackedNow } from "./blobs.ts";
 import { MadeCommits } from "./made-commits.ts";
 import { filledBy } from "./moves.ts";
 import { cacheOf, isIgnoredOutput, isManifest } from "./rebuildable.ts";
@@ -257,9 +257,11 @@ function stampOf(stats: Stats | undefined): string {
 }
 
 function fitsIn(path: string, lines: number): boolean {
-  const content = contentOf(path, SHOWN.bytes);
+  const stats = entryAt(path);
+  if (stats?.isFile() && stats.size <= lines) return true;
+  const content = contentOf(path, SHOWN.bytes, stats);
   if (!content) return false;
-  let count = 1;
-  for (let at = 0; at < content.length - 1; at++) if (content[at] === 10) count++;
-  return count <= lines;
+  let start = 0;
+  for (let left = lines; left > 0 && start < content.length; left--) start = content.indexOf(10, start) + 1 || Infinity;
+  return start >= content.length;
 }

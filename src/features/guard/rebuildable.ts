@@ -36,7 +36,7 @@ export function isCacheEntry(path: string, isFolder: boolean): boolean {
 
 /** The outermost cache that a path is, or lies in. */
 export function cacheOf(workspace: string, path: string): string | undefined {
-  return lineage(workspace, path).find((part) => isCacheEntry(part, true));
+  return lineage(workspace, path).find((part) => isCacheEntry(part, part !== path || !entryAt(path)?.isFile()));
 }
 
 export function isIgnoredOutput(workspace: string, path: string): boolean {

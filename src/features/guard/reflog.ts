@@ -1,5 +1,4 @@
-import { entryAt } from "../../base/effects/index.ts";
-import { contentOf } from "./blobs.ts";
+import { contentOf, entryAt } from "../../base/effects/index.ts";
 
 const MAX_LOG_BYTES = 20_000_000;
 

@@ -55,6 +55,8 @@ for (const { programs = [], uses = [] } of FAMILIES) {
   for (const use of uses) for (const name of words(use.names)) USES.set(name, [...(USES.get(name) ?? []), use]);
 }
 
+const VERSIONED = /^(python|pip|pypy|ruby|perl|mkfs)(?:[\d.]+|\.\w+)$/;
+
 export interface Knowledge {
   name: string;
   isKnown: boolean;
@@ -64,7 +66,7 @@ export interface Knowledge {
 
 /** What the tables know of a program. `python3.12`, `mkfs.ext4` and `prisma@6` are known by their stems. */
 export function programNamed(name: string): Knowledge {
-  const stem = name.match(/^(python|pip|pypy|ruby|perl|mkfs)(?:[\d.]+|\.\w+)$/)?.[1] ?? name.replace(/(?<=.)@.*/, "");
+  const stem = PROGRAMS.has(name) ? name : (name.match(VERSIONED)?.[1] ?? name.replace(/(?<=.)@.*/, ""));
   const program = PROGRAMS.get(stem);
   const uses = USES.get(stem);
   return {
