@@ -29,6 +29,7 @@ test.for([
   ["---\nname: notes\n---\nDo.", '"description" must say'],
   [`---\nname: notes\ndescription: ${"x".repeat(1025)}\n---\nDo.`, "over 1024"],
   [HEAD, "no instructions"],
+  [`---\n${"a: b\n".repeat(4000)}---\nDo.`, "over 16,000"],
   [`${HEAD}[a](../other/SKILL.md)`, "error SKILL.md:5: ../other/SKILL.md lies outside"],
   [`${HEAD}![a](file:///etc/passwd)`, "lies outside"],
   [`${HEAD}Run \`python scripts/go.py\`.`, "warning SKILL.md:5: scripts/go.py is not in the skill"],

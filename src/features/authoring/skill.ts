@@ -17,6 +17,8 @@ const KEYS = [
   "disable-model-invocation",
 ];
 const MAX_LENGTHS = { description: 1024, compatibility: 500 };
+/** The YAML parser's time grows with the square of this. */
+const MAX_FRONT_MATTER = 16_000;
 const ADVISED_LINES = 500;
 
 const error = (message: string): Remark => ({ severity: "error", message });
@@ -36,6 +38,7 @@ function checkMain(name: string, text: string): Remark[] {
   const end = lines.indexOf("\n---", 3);
   if (!lines.startsWith("---") || end < 0)
     return [error(`${MAIN}:1: it must start with front matter between lines of ---.`)];
+  if (end > MAX_FRONT_MATTER) return [error(`${MAIN}: the front matter is over 16,000 characters.`)];
   let fields: Record<string, unknown>;
   try {
     // The opening line stays, so that YAML's line numbers are the file's.
