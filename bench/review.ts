@@ -1,6 +1,6 @@
 // The code review against ESLint with sonarjs and against jscpd, and the prose review against Vale, as whole commands.
 // Needs `npm ci --prefix bench`, and `vale` on PATH for the last row.
-import { cpSync, rmSync } from "node:fs";
+import { appendFileSync, cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram, pathFolders } from "../src/base/system/index.ts";
 import { createMachine, writeFiles } from "../test/support/machine.ts";
@@ -43,6 +43,12 @@ try {
   showRatio(`cold code review, ${lines} lines, against ESLint`, first.cold, first.eslint, 0.25);
   const again = await race({ warm, jscpd }, { rounds: 7, warmUp: 1 });
   showRatio("warm code review, against jscpd", again.warm, again.jscpd, 0.5);
+  const edited = () => {
+    appendFileSync(join(machine.project, "pi-tui/src/fuzzy.ts"), "edited();\n");
+    return warm();
+  };
+  const after = await race({ edited, jscpd }, { rounds: 5, warmUp: 1 });
+  showRatio("code review after one edit, against jscpd", after.edited, after.jscpd);
 
   cpSync(join(PI_PACKAGES, "pi-coding-agent/docs"), join(machine.home, "docs"), { recursive: true });
   const inHome = { cwd: machine.home };

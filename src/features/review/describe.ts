@@ -51,7 +51,7 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
       ...(costs ? costLines(costs) : []),
       ...row(
         "New dependencies",
-        newDependencies.map(({ name, version }) => `${name} ${version}`),
+        newDependencies.map(({ name, version, licence }) => `${name} (version: ${version}, licence: ${licence})`),
         20,
       ),
     ],

@@ -29,7 +29,7 @@ export function declareReview(program: Command): void {
   const review = program.command("review").description("advice on a plan, on code or on prose");
   withDiff(review.command("plan"))
     .description("whether it exists already, whether the plan adds up, and what it will cost to keep")
-    .argument("[file]", "the plan, as JSON, YAML or Markdown; - reads JSON or YAML from standard input")
+    .argument("[file]", "the plan, as JSON, YAML or Markdown; - reads standard input")
     .option("--card <id>", "review a card of the board")
     .option("--goal <text>", "what the work is for")
     .addOption(repeatable("--requirement <text>", "what must be true afterwards"))

@@ -133,8 +133,10 @@ test("says nothing of short methods, mirror pairs, other types, other realms or 
     "v2/add.js": long("rows", "").replace(": ", "").replaceAll("cell.", "cell.old."),
     "theirs.js": `/*\n\nCopied from the tangle package.\n*/\n${TANGLED}`,
     "lib.rs": `#[cfg(test)]\n#[cfg(unix)]\nmod tests {\nfn f() { ${"if a { ".repeat(11)}${"}".repeat(11)} }\n}\n`,
+    "codec.js": TANGLED.replace("{", "{ a = (a << 8) | (a >> 4) | (a >>> 2);"),
+    "tuned.js": `// In one piece for speed.\n${TANGLED}`,
     "wrap.js": `const wrap = (a) => () => () => () => () => { ${"if (a) f();".repeat(12)} };`,
-    "hot.go": `package a\nfunc f() {\ntop:\n${"if a { ".repeat(11)}goto top${" }".repeat(11)}\n}\n`,
+    "hot.go": `package a\nfunc f() {\ntop:\n${"if a { ".repeat(11)}goto top\n${" }".repeat(11)}\n}\n`,
   });
   const review = await code();
   expect(review.findings).toEqual([]);
@@ -212,15 +214,18 @@ test("a small mend to a tangled function and a tool for development get no note"
     "package.json": { devDependencies: { x: "1" } },
   });
   const review = await code({ base: "HEAD" });
-  expect([review.findings, describeReview(review)]).toEqual([[], expect.stringContaining("New dependencies: x 1.")]);
+  expect([review.findings, describeReview(review)]).toEqual([
+    [],
+    expect.stringContaining("New dependencies: x (version: 1, licence: unknown)."),
+  ]);
 });
 
 const CHANGE = {
   "due.ts": RENAMED,
-  "hard.js": TANGLED,
-  "package.json": { dependencies: { old: "1.0.0", ms: "2.1.3" } },
+  "hård é.js": TANGLED,
+  "package.json": { dependencies: { old: "1.0.0", ms: "*", left: "1.0.0" } },
 };
-const NOTES = ["prior-art due.ts:1", "untested due.ts:1", "complexity hard.js:1", "new-dependency package.json:4"];
+const NOTES = ["prior-art due.ts:1", "untested due.ts:1", "complexity hård é.js:1", "new-dependency package.json:4"];
 
 test("notes only what a change adds, from the work tree, a patch or two commits alike", async () => {
   const { code, project, git, commit } = useRepository({
@@ -237,10 +242,18 @@ test("notes only what a change adds, from the work tree, a patch or two commits 
   const head = commit({});
   const patch = `${git("diff", base)}\n`;
   expect(places(await code({ patch }))).toEqual(NOTES);
+  const forms = [
+    ["format-patch", "--stdout"],
+    ["diff", "--color"],
+    ["diff", "--no-prefix"],
+    ["-c", "diff.mnemonicPrefix", "diff"],
+  ];
+  for (const form of forms) expect(places(await code({ patch: `${git(...form, base)}\n` }))).toEqual(NOTES);
   git("checkout", "--quiet", base);
   expect(places(await code({ patch }))).toEqual(NOTES);
   expect(existsSync(join(project, "due.ts"))).toBe(false);
   expect(places(await noteCommits(project, base, head)).sort()).toEqual(NOTES.toSorted());
+  expect((await noteCommits(project, base, head)).newDependencies).toMatchObject([{ name: "ms" }, { name: "left" }]);
   expect(await noteCommits(project, base, "missing")).toMatchObject({
     findings: [],
     error: expect.stringContaining("missing"),

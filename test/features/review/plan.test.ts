@@ -106,6 +106,7 @@ const MARKDOWN = `# Checkout
 test("maps requirements to files and tests, and says what does not add up", async () => {
   const { plan, project } = useRepository(FILES);
   writeFiles(project, { "PLAN.md": `\ufeff${MARKDOWN.replaceAll("\n", "\r\n")}` });
+  writeFiles(project, { "node_modules/nodemailer/package.json": { version: "1.0.0", license: "AGPL-3.0" } });
   const review = await plan({}, { path: "PLAN.md" });
   expect(places(review)).toEqual([
     "requirement-untested PLAN.md:5",
@@ -128,6 +129,7 @@ test("maps requirements to files and tests, and says what does not add up", asyn
     "R2 would have no code.",
     "Nothing that the plan requires.",
   ]);
+  expect((await plan({}, { text: MARKDOWN })).budget).toEqual(review.budget);
   expect(review.costs).toMatchObject({ files: 1, testCases: 4 });
 });
 

@@ -13,6 +13,7 @@ import { findCopy } from "./prior-art.ts";
 const MAX_SEARCHES = 1000;
 /** A small mend to a tangled function is no occasion to take it apart. */
 const MIN_GROWTH = 10;
+const BINDING_LICENCE = /GPL|GNU|SSPL|BUSL|Elastic|-NC\b|UNLICENSED|[Pp]roprietary|SEE LICEN/;
 const MIN_UNTESTED_BRANCHES = 5;
 
 /** `before` needs to hold only the files at `paths`. */
@@ -160,15 +161,16 @@ async function dependencyNotes(reach: Reach, { before, after, paths }: Change): 
   for (const declared of (await declaredIn(after, manifests)).filter(({ name }) => !had.has(name))) {
     const { name, version, licence } = await describeDependency(reach, declared);
     notes.newDependencies.push({ name, version, licence });
-    // A tool for development reaches no user, so it is only listed.
-    if (declared.isDev) continue;
-    notes.findings.push(
-      note("new-dependency", declared.manifest, declared.line, describeNew({ name, version, licence })),
-    );
+    // A tool for development reaches no user.
+    const message = !declared.isDev && concernOf({ name, version, licence }, declared.range);
+    if (message) notes.findings.push(note("new-dependency", declared.manifest, declared.line, message));
   }
   return notes;
 }
 
-export function describeNew({ name, version, licence }: Dependency): string {
-  return `${name} (version: ${version}, licence: ${licence}) is a new dependency to keep up with.`;
+/** A new dependency is always listed among the costs. It is a finding only if there is something to settle. */
+export function concernOf({ name, version, licence }: Dependency, range?: string): string | undefined {
+  const what = `${name} (version: ${version}, licence: ${licence}) is a new dependency.`;
+  if (BINDING_LICENCE.test(licence) && !/ OR /.test(licence)) return `${what} Check that its licence suits yours.`;
+  return range !== undefined && /^(?:\*|latest|next)$/.test(range) ? `${what} Limit its version.` : undefined;
 }

@@ -74,11 +74,12 @@ export function agreeInTypes(unit: Unit, other: Unit): boolean {
 export function isVariant([path, unit]: [string, Unit], [file, other]: Placed): boolean {
   const typesOf = ({ returns, parameters }: Unit): string[] => [returns, ...parameters];
   if (typesOf(unit).some((type, index) => type && type !== (typesOf(other)[index] || type))) return true;
+  const { shape, terms } = likeness(unit.print, other.print);
   // Near copies in one file, such as one for rows and one for columns, were written as a pair.
-  if (unit.print.shape !== other.print.shape) return path === file.path;
-  if (isSubstantial(other)) return false;
+  if (path === file.path ? shape < 1 : shape < 0.95 || terms < 0.9) return true;
+  if (isSubstantial(other)) return Boolean(other.isExcused);
   // Two types each need their own short method, and Go prefers a little copying to a dependency between packages.
-  return Boolean(other.isMember) || (file.family === "go" && !other.isExported && dirname(path) !== dirname(file.path));
+  return Boolean(other.isMember) || (file.family === "go" && dirname(path) !== dirname(file.path));
 }
 
 function cloneOf([file, unit]: Placed, original: Placed): Clone {

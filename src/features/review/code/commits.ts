@@ -1,7 +1,7 @@
 import { explain } from "../../../base/system/index.ts";
 import { type Review, reviewOf } from "../finding.ts";
 import { FactsCache } from "./cache.ts";
-import { noteChange } from "./change.ts";
+import { type Notes, noteChange } from "./change.ts";
 import type { Costs } from "./costs.ts";
 import { blobsOf, commitInventory } from "./inventory.ts";
 import { languageOf } from "./languages.ts";
@@ -11,6 +11,7 @@ const MAX_LISTED = 20;
 
 export interface CommitNotes extends Review {
   costs?: Omit<Costs, "functions">;
+  newDependencies?: Notes["newDependencies"];
   /** How many more findings there were. */
   omitted?: number;
   /** Why there are no notes. */
@@ -31,7 +32,7 @@ export async function noteCommits(root: string, base: string, commit: string): P
     const rest = paths.some(languageOf) ? fresh.keys() : [];
     const after = await commitInventory(root, cache, fresh, [...new Set([...paths, ...rest])], deadline);
     cache.save();
-    const { findings, costs } = await noteChange({ cwd: root }, { before, after, paths });
+    const { findings, costs, newDependencies } = await noteChange({ cwd: root }, { before, after, paths });
     const { functions: _, ...totals } = costs;
     const isChanged = new Set(paths);
     const skipped = after.skipped.filter(({ file }) => isChanged.has(file)).slice(0, MAX_LISTED);
@@ -40,6 +41,7 @@ export async function noteCommits(root: string, base: string, commit: string): P
     return {
       ...reviewOf(findings.slice(0, MAX_LISTED), skipped),
       costs: { ...totals, mutableGlobals: totals.mutableGlobals.slice(0, MAX_LISTED) },
+      newDependencies: newDependencies.slice(0, MAX_LISTED),
       omitted: Math.max(0, findings.length - MAX_LISTED),
     };
   } catch (error) {

@@ -50,7 +50,6 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
       unit.cognitive++;
       return false;
     case "jump":
-      if (node.type === "goto_statement") unit.isExcused = true;
       if (node.children.some(({ type }) => /^(?:statement_identifier|label_name|label)$/.test(type))) unit.cognitive++;
       return false;
     case "logical":

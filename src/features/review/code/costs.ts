@@ -82,7 +82,7 @@ export function unitFindings(
   const limit = isNew ? COGNITIVE_LIMITS.new : COGNITIVE_LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
   const isDeep = tangle >= Math.max(limit / 2, cyclomatic * 0.75);
-  const isSprawling = lines > 100 && cognitive >= cyclomatic * 1.5;
+  const isSprawling = lines > 100 && cognitive >= Math.max(limit * 1.25, cyclomatic * 1.5);
   if (cognitive <= limit || !(isDeep || isSprawling) || isExcused) return [];
   const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [

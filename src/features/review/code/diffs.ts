@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from "diff";
 import { BelayError, explain, isInside } from "../../../base/system/index.ts";
 import { oneLine } from "../../../base/text/index.ts";
@@ -36,7 +37,7 @@ export async function changeSince(reach: Reach, cache: FactsCache, after: Invent
 export async function changeOfPatch(reach: Reach, cache: FactsCache, now: Inventory, text: string): Promise<Change> {
   const [old, fresh] = [new Map<string, string | undefined>(), new Map<string, string | undefined>()];
   for (const patch of patchesOf(text)) {
-    const [from, to] = [patch.oldFileName, patch.newFileName].map((name) => pathIn(reach.cwd, name));
+    const [from, to] = pathsOf(patch, reach.cwd);
     const [before, after] = sidesOf(patch, from ? await now.read(from) : "", to ? await now.read(to) : "");
     if (from) old.set(from, before);
     if (from) fresh.set(from, undefined);
@@ -47,10 +48,24 @@ export async function changeOfPatch(reach: Reach, cache: FactsCache, now: Invent
   return { before, after: await withTexts(now, cache, fresh), paths };
 }
 
-function pathIn(root: string, name = "/dev/null"): string | undefined {
-  const path = name === "/dev/null" ? undefined : name.replace(/^[ab]\//, "");
-  if (!path || isInside(join(root, path), root)) return path;
-  throw new BelayError(`The diff names ${oneLine(path)}, which is outside the workspace.`);
+/** Git puts `a/` and `b/`, or letters such as `i/` and `w/`, before the names, unless it is told not to. */
+function pathsOf({ oldFileName, newFileName }: StructuredPatch, root: string): (string | undefined)[] {
+  return [oldFileName, newFileName].map((name) => {
+    if (!name || name === "/dev/null") return undefined;
+    const path = unquoted(oldFileName === newFileName ? name : name.replace(/^[abciow]\//, ""));
+    if (isInside(join(root, path), root)) return path;
+    throw new BelayError(`The diff names ${oneLine(path)}, which is outside the workspace.`);
+  });
+}
+
+/** Git writes each byte of a letter outside ASCII in octal. */
+function unquoted(name: string): string {
+  const bytesOf = (codes: string): number[] =>
+    codes
+      .split("\\")
+      .slice(1)
+      .map((code) => Number.parseInt(code, 8));
+  return name.replace(/(?:\\[0-3][0-7]{2})+/g, (codes) => Buffer.from(bytesOf(codes)).toString());
 }
 
 /** A file before and after a patch, given what is now at its old and its new name. */
@@ -68,9 +83,15 @@ function sidesOf(patch: StructuredPatch, source: string | undefined, target: str
 }
 
 function patchesOf(text: string): StructuredPatch[] {
+  const isColoured = text.startsWith("\x1b[");
   let patches: StructuredPatch[];
   try {
-    patches = parsePatch(withLineFeeds(text)).filter(({ hunks, newFileName }) => hunks.length > 0 && newFileName);
+    // What `git format-patch` writes ends in a signature.
+    const plain = withLineFeeds(isColoured ? stripVTControlCharacters(text) : text).replace(
+      /^-- \n\d.*\n(?:\n|$)/gm,
+      "",
+    );
+    patches = parsePatch(plain).filter(({ hunks, newFileName }) => hunks.length > 0 && newFileName);
   } catch (error) {
     throw new BelayError(`The diff cannot be read: ${oneLine(explain(error), 60)}`, "Give the output of `git diff`.");
   }

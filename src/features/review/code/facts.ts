@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 14;
+export const FACTS_VERSION = 16;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -14,7 +14,7 @@ export interface Unit {
   isMember?: true;
   /** An overload or a declaration, which has no body. */
   isSignature?: true;
-  /** Its author has told a linter that its complexity is meant, or has tuned it with `goto`. */
+  /** Its author has told a linter that its complexity is meant, or it shows signs of being tuned for speed. */
   isExcused?: true;
   /** Each parameter's type as written, or "". */
   parameters: string[];

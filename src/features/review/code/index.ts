@@ -1,4 +1,4 @@
-export { type Change, describeNew, noteChange } from "./change.ts";
+export { type Change, concernOf, noteChange } from "./change.ts";
 export { type CodeReview, type DiffRequest, survey } from "./code.ts";
 export { costsOf, isOwnCode, note, unitFindings } from "./costs.ts";
 export { declaredIn, describeDependency, isManifest } from "./dependencies.ts";

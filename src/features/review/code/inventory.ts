@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { gitList, readBlobs, tryGit } from "../../../base/git/index.ts";
-import { listFiles, type Reach, readBytes, textOf, withLineFeeds } from "../files.ts";
+import { listFiles, MISSING, type Reach, readBytes, textOf, withLineFeeds } from "../files.ts";
 import type { Skipped } from "../finding.ts";
 import type { FactsCache } from "./cache.ts";
 import { blobId, digestsOf, type Listed, MAX_MEGABYTES } from "./digests.ts";
@@ -65,14 +65,18 @@ export async function listTree(reach: Reach): Promise<Listing> {
         "--exclude=.venv/",
       ])
     : (await listFiles(reach, ["."], skipped)).map((path) => relative(root, path));
-  const paths = [...new Set(listed)].filter((path) => existsSync(`${root}/${path}`)).sort();
-  const compiled = compiledAmong(paths);
+  const all = [...new Set(listed)].sort();
+  const compiled = compiledAmong(all);
+  const isSource = (path: string): boolean => languageOf(path) !== undefined && !compiled.has(path);
+  const sources = await digestsOf(reach, root, all.filter(isSource));
+  // Git also lists what has been deleted.
+  const found = new Set(sources.flatMap((source) => ("path" in source ? source.path : [])));
+  const paths = all.filter((path) => found.has(path) || existsSync(`${root}/${path}`));
   for (const file of paths) {
     if (compiled.has(file)) skipped.push({ file, reason: "it is generated" });
     if (OTHER_CODE.test(file)) skipped.push({ file, reason: "its language is not supported" });
   }
-  const sources = paths.filter((path) => languageOf(path) && !compiled.has(path));
-  return { paths, sources: [...skipped, ...(await digestsOf(reach, root, sources))] };
+  return { paths, sources: [...skipped, ...sources.filter((source) => "path" in source || source.reason !== MISSING)] };
 }
 
 /** A file that has changed since it was listed is taken as it is now, and the listing is corrected. */

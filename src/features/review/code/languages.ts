@@ -190,9 +190,9 @@ export function isTest(path: string): boolean {
 /** The JavaScript files that have a TypeScript twin, beside them or across a folder such as `dist`, and a bundler's chunks. */
 export function compiledAmong(paths: string[]): Set<string> {
   const stem = (path: string): string => path.replace(/(?<=^|\/)(?:(?:src|dist|build|out|lib|esm|cjs)\/)+|\.\w+$/g, "");
-  const sources = new Set(paths.filter((path) => /\.[cm]?tsx?$/.test(path)).map(stem));
-  const isCompiled = (path: string): boolean => sources.has(stem(path)) || /\bchunk-[A-Z0-9]{8}\./.test(path);
-  return new Set(paths.filter((path) => /\.[cm]?js$/.test(path) && isCompiled(path)));
+  const scripts = paths.filter((path) => /\.[cm]?js$/.test(path));
+  const sources = new Set(scripts.length > 0 ? paths.filter((path) => /\.[cm]?tsx?$/.test(path)).map(stem) : []);
+  return new Set(scripts.filter((path) => sources.has(stem(path)) || /\bchunk-[A-Z0-9]{8}\./.test(path)));
 }
 
 const PLATFORM =

@@ -1,5 +1,6 @@
 import { locator } from "../finding.ts";
 import { isNested, score } from "./complexity.ts";
+import { isExcused } from "./excuses.ts";
 import type { Facts, Unit } from "./facts.ts";
 import { Globals } from "./globals.ts";
 import type { Language } from "./languages.ts";
@@ -7,6 +8,10 @@ import { parserFor, type Syntax } from "./parser.ts";
 import { hashText, Tokens } from "./prints.ts";
 
 const MIN_STRETCH_TOKENS = 70;
+/** A stretch with fewer calls and conditions only fills in fields. */
+const MIN_STRETCH_WORK = 2;
+/** A shorter function needs no excuse, and most are short. */
+const MIN_EXCUSED_TOKENS = 30;
 const MAX_CALLS = 12;
 const LAYOUT = new Set([";", ",", "\n", "{", "}"]);
 const NAMING =
@@ -17,8 +22,6 @@ const BINDING = /pattern|parameter|expression_list|arrow_function|catch_clause/;
 const TERM_FIELDS = new Set(["function", "constructor", "macro", "attribute"]);
 const TERM_TYPES = /^(?:property|private_property|field|type|package)_identifier$/;
 
-const EXCUSE =
-  /(?:noqa|pylint: ?disable|eslint-disable|biome-ignore|nolint|allow\(clippy).{0,100}?(?:C901|too-many-branches|[cC]omplexity|gocyclo|gocognit)|NOSONAR/g;
 const BORROWED =
   /^[\s/*#"]{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:(?:copied|ported|vendored|forked|taken|adapted) from|an? port of|duplicates? )/im;
 const RUST_TESTS = /^#\[cfg\((?:all\()?test\b.*\n(?:#\[.*\n){0,3}(?:pub\S* )?mod \w+ \{/m;
@@ -44,15 +47,15 @@ class Walk {
   readonly #exported = new Set<string>();
   readonly #recursive = new Set<Unit>();
   readonly #testsFrom: number;
-  readonly #excused: Set<number>;
   #unit: Unit | undefined;
+  /** How many calls and conditions have been seen. */
+  #work = 0;
 
   constructor(language: Language, text: string, isPartial: boolean) {
     this.#language = language;
     this.#text = text;
     this.#locate = locator(text);
     this.#testsFrom = text.match(RUST_TESTS)?.index ?? Infinity;
-    this.#excused = new Set(Array.from(text.matchAll(EXCUSE), ({ index }) => this.#locate(index).line));
     const lines = this.#locate(text.trimEnd().length).line;
     this.#facts = { lines, isPartial, units: [], exports: [], imports: [], globals: [], stretches: [] };
     if (BORROWED.test(text.slice(0, 400))) this.#facts.isBorrowed = true;
@@ -102,20 +105,22 @@ class Walk {
   }
 
   #block(node: Syntax, nesting: number): void {
-    const statements: [node: Syntax, from: number, to: number][] = [];
+    const statements: [node: Syntax, from: number, to: number, workBefore: number, workAfter: number][] = [];
     for (const [index, child] of node.children.entries()) {
       const isDocstring = index === 0 && child.children.length === 1 && child.children[0]?.type === "string";
-      const from = this.#tokens.length;
+      const [from, work] = [this.#tokens.length, this.#work];
       if (!isDocstring) this.#visit(child, nesting);
-      if (child.isNamed && this.#tokens.length > from) statements.push([child, from, this.#tokens.length]);
+      if (child.isNamed && this.#tokens.length > from)
+        statements.push([child, from, this.#tokens.length, work, this.#work]);
     }
     this.#tokens.add("syntax", 3, false);
     if (!this.#unit || this.#unit.isTest) return;
     let last = 0;
-    for (const [first, from] of statements) {
+    for (const [first, from, , before] of statements) {
       while ((statements[last]?.[2] ?? Infinity) - from < MIN_STRETCH_TOKENS) last++;
-      const [final, , to] = statements[last] ?? [];
+      const [final, , to, , after = 0] = statements[last] ?? [];
       if (!final || !to) return;
+      if (after - before < MIN_STRETCH_WORK) continue;
       this.#facts.stretches.push(this.#tokens.exact(from, to), this.#line(first), this.#locate(final.end).line);
     }
   }
@@ -130,6 +135,7 @@ class Walk {
     const outer = this.#unit;
     const unit = name || !outer ? this.#newUnit(node, name, owner ?? node) : undefined;
     const from = this.#tokens.length;
+    const stretches = this.#facts.stretches.length;
     const parameters = childAt(node, "parameters", "parameter");
     this.#unit = unit ?? outer;
     const names = [childAt(node, "receiver"), parameters].flatMap((list) => namesIn(list)).map(this.#source);
@@ -143,6 +149,14 @@ class Walk {
     unit.print = this.#tokens.print(from, this.#tokens.length, names);
     if (this.#recursive.has(unit)) unit.cognitive++;
     if (outer) outer.lines -= unit.endLine - unit.line;
+    if (unit.print.tokens < MIN_EXCUSED_TOKENS || !isExcused(this.#head(node), this.#source(node))) return;
+    unit.isExcused = true;
+    this.#facts.stretches.length = stretches;
+  }
+
+  #head({ start }: Syntax): string {
+    const [above, below] = [this.#text.slice(Math.max(0, start - 300), start), this.#text.slice(start, start + 300)];
+    return above.split("\n").slice(-2).join("\n") + below.split("\n")[0];
   }
 
   #newUnit(node: Syntax, name: string, owner: Syntax): Unit {
@@ -176,7 +190,6 @@ class Walk {
       isMember: isMember || undefined,
       isTest: node.start > this.#testsFrom,
       isSignature: node.type === "function_signature" || undefined,
-      isExcused: this.#excused.has(line) || this.#excused.has(line - 1) || undefined,
       parameters,
       returns: typeText(childAt(node, "return_type", "result")),
       cognitive: 0,
@@ -203,6 +216,7 @@ class Walk {
 
   #note(node: Syntax): void {
     const { role } = node;
+    if (role === "call" || role === "if" || role === "branch") this.#work++;
     if (role === "call") this.#call(node);
     else if (role === "import") this.#import(node, this.#source(node));
     else if (role === "export") this.#export(node);

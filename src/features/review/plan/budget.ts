@@ -52,19 +52,22 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   const gaps: Gap[] = [];
   const meaning = (text: string): Set<string> => new Set(wordsOf(text).filter((word) => !EMPTY_WORDS.has(word)));
   const wanted = plan.requirements.map(({ id, text }) => ({ id, text, words: meaning(text) }));
+  const byName = new Map(
+    wanted
+      .toReversed()
+      .flatMap(({ id, text }) => [text, id.replace(/^R/, ""), id].map((form) => [form.toLowerCase(), id])),
+  );
 
   function item(kind: Item["kind"], name: string, named: string[], ...about: (string | undefined)[]): Item {
     const serves = named.flatMap((reference) => {
-      const found = wanted.find(({ id, text }) =>
-        [id, id.replace(/^R/, ""), text].some((form) => form.toLowerCase() === reference.toLowerCase()),
-      );
+      const found = byName.get(reference.toLowerCase());
       if (!found)
         gaps.push({
           rule: "unknown-requirement",
           about: name,
           message: `${name} names ${reference}, which is not a requirement.`,
         });
-      return found?.id ?? [];
+      return found ?? [];
     });
     if (named.length > 0) return { kind, name, serves: [...new Set(serves)], isInferred: false };
     const words = meaning([name, ...about].join(" "));
@@ -94,15 +97,20 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   );
   const importers = (name: string): string[] =>
     plan.files.filter(({ imports }) => imports.includes(name)).map(({ path }) => path);
-  const behind = (items: Item[], id: string): string[] =>
-    items.filter(({ serves }) => serves.includes(id)).map(({ name }) => name);
+  const byKind = { file: files, test: tests, symbol: symbols, dependency: dependencies };
+  const links = Map.groupBy(
+    Object.values(byKind)
+      .flat()
+      .flatMap((each) => each.serves.map((id) => ({ id, each }))),
+    ({ id, each }) => `${each.kind} ${id}`,
+  );
+  const behind = (kind: Item["kind"], id: string): Item[] => links.get(`${kind} ${id}`)?.map(({ each }) => each) ?? [];
+  const namesOf = (items: Item[]): string[] => items.map(({ name }) => name);
 
   const rows = plan.requirements.map(({ id, text }): Row => {
-    const inferred = behind(
-      [...files, ...tests].filter(({ isInferred }) => isInferred),
-      id,
-    );
-    return { id, text, files: behind(files, id), tests: behind(tests, id), inferred };
+    const [code, checks] = [behind("file", id), behind("test", id)];
+    const inferred = namesOf([...code, ...checks].filter(({ isInferred }) => isInferred));
+    return { id, text, files: namesOf(code), tests: namesOf(checks), inferred };
   });
   const loose = [...files, ...tests].filter(
     ({ name, serves }) => rows.length > 0 && serves.length + importers(name).length === 0,
@@ -120,14 +128,15 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   }
 
   function without({ kind, name, serves }: Item): string {
-    const peers = { file: files, test: tests, symbol: symbols, dependency: dependencies }[kind];
-    const alone = serves.filter((id) => behind(peers, id).length === 1);
+    const alone = serves.filter((id) => links.get(`${kind} ${id}`)?.length === 1);
     if (alone.length > 0)
       return `${listOf(alone, 10)} would have no ${kind === "test" ? "test" : kind === "dependency" ? "library" : "code"}.`;
     if (importers(name).length > 0) return `${listOf(importers(name))} could not import it.`;
     const isUnknown = unlinked.includes(name) || kind === "symbol" || kind === "dependency";
     if (serves.length === 0) return isUnknown ? "The plan does not say." : "Nothing that the plan requires.";
-    const others = new Set(serves.flatMap((id) => behind(peers, id)).filter((other) => other !== name));
+    const others = new Set(
+      serves.slice(0, 10).flatMap((id) => namesOf(behind(kind, id)).filter((other) => other !== name)),
+    );
     return `Nothing, if ${listOf([...others])} can meet ${listOf(serves, 10)} without it.`;
   }
   const additions = [...files, ...symbols, ...tests, ...dependencies]

@@ -110,7 +110,8 @@ const BULLET = /^\s*(?:[-*+]|\d+[.)]) +(?:\[.\] )?/;
 
 /** A plan's file: JSON, YAML, or Markdown with a list under a heading for each part. */
 export function readPlan(name: string, source: string): unknown {
-  if (!/\.(?:md|markdown)$/i.test(name)) {
+  const isData = /\.(?:json|ya?ml)$/i.test(name) || !/^#{1,6} /m.test(source) || /^(?:\{|[a-z]+:)/m.test(source);
+  if (isData && !/\.(?:md|markdown)$/i.test(name)) {
     try {
       return parseYaml(source, { logLevel: "error" });
     } catch (error) {
@@ -146,7 +147,8 @@ function readMarkdown(source: string): unknown {
     const part = own ?? (level > parent.level && parent.level > 1 ? parent.part : undefined);
     if (own || level <= parent.level) parent = { level, part: own };
     if (own === "goal") goal = lines.join(" ").trim();
-    else if (part && part !== "goal") lists[part] = [...(lists[part] ?? []), ...itemsOf(part, lines)];
+    else if (part && part !== "goal")
+      lists[part] = (lists[part] ?? []).concat(itemsOf(part, lines)).slice(0, MAX_ITEMS + 1);
   }
   return { goal, ...lists };
 }
@@ -179,11 +181,13 @@ export function planOfCard({
   scope: string[];
   checks: string[];
 }): unknown {
-  const listed = [...body.matchAll(/^\W*files\W*:(.+)/gim)].flatMap(([, list = ""]) => list.match(/[^\s`,*]+/g) ?? []);
+  const listed = [...body.matchAll(/^[-* ]{0,9}files\**:(.+)/gim)].flatMap(
+    ([, list = ""]) => list.match(/[^\s`,*]+/g) ?? [],
+  );
   const items = body
-    .replace(/^\W*(?:files|tags|id|blocked by)\W*:.*/gim, "")
+    .replace(/^[-* ]{0,9}(?:files|tags|id|blocked by)\**:.*/gim, "")
     .replace(/\*\*[\w ]{1,20}(?:\*\*:|:\*\*) /g, "")
-    .split(/\n(?=\s*(?:[-*+]|\d+[.)]) )|\n\n|(?<=[.!?])\s+(?=[A-Z`])/)
+    .split(/\n(?=[ \t]*(?:[-*+]|\d+[.)]) )|\n\n|(?<=[.!?])\s+(?=[A-Z`])/)
     .map((part) => part.replace(BULLET, "").replace(/\s+/g, " ").trim());
   const sentences = items.filter((item) => item && !item.endsWith(":"));
   const requirements = (sentences.length > 0 ? sentences : [title]).map((each, index) => ({

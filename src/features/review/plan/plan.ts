@@ -11,7 +11,7 @@ export interface PlanRequest extends code.DiffRequest {
   /** The plan as data. Its lists are added to those of `path`, `text` or `card`. */
   plan?: Record<string, unknown>;
   path?: string;
-  /** JSON or YAML. */
+  /** As a file would hold it. */
   text?: string;
   card?: Parameters<typeof planOfCard>[0] & { file: string; line: number };
 }
@@ -47,13 +47,10 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
 
   const added = [];
   for (const { name } of plan.dependencies.filter((each) => !declared.some(({ name }) => name === each.name))) {
-    const { version, licence } = await code.describeDependency(reach, {
-      name,
-      range: "",
-      manifest: "",
-      line: 1,
-      family: usual[0]?.family ?? "js",
-    });
+    const found = await Promise.all(
+      usual.map(({ family }) => code.describeDependency(reach, { name, range: "", manifest: "", line: 1, family })),
+    );
+    const { version = "unknown", licence = "unknown" } = found.find(({ folder }) => folder) ?? {};
     added.push({ name, version, licence });
   }
 
@@ -75,7 +72,10 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
         .map((match) => ({ rule: "prior-art", about: symbol, message: code.describePriorArt(symbol, match) })),
     ),
     ...drafts.flatMap((unit) => code.unitFindings("", unit, true).map((found) => ({ ...found, about: unit.name }))),
-    ...added.map((each) => ({ rule: "new-dependency", about: each.name, message: code.describeNew(each) })),
+    ...added.flatMap((each) => {
+      const message = code.concernOf(each);
+      return message ? [{ rule: "new-dependency", about: each.name, message }] : [];
+    }),
     ...gaps,
   ];
   const findings = [

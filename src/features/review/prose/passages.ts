@@ -23,7 +23,11 @@ const MARKUP = /\]\([^)]{0,2000}\)|\]\[[^\]]{0,100}\]|[*[\]]/g;
 const blank = (text: string): string => text.replace(/[^\n]/g, " ");
 
 export function passagesOf(source: string): Passage[] {
-  const text = source.replaceAll("\r\n", " \n").replaceAll("\r", "\n").replace(FRONT_MATTER, blank);
+  const text = source
+    .replaceAll("\r\n", " \n")
+    .replaceAll("\r", "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(FRONT_MATTER, blank);
   const starts = lineStarts(text);
   return parser.parse(text, {}).flatMap(({ type, map }) => {
     if (!map || !["paragraph_open", "heading_open", "tr_open"].includes(type)) return [];

@@ -24,13 +24,20 @@ const IMPERATIVE = new RegExp(
 );
 const CONDITION =
   /(?<!\b(?:even|as|see|check|ask|determine|and|or|but|know))\s+((?:only )?(?:if|unless|when)\s(?!(?:needed|necessary|possible|any|available|required|present)\b)[^,;:()—]{8,200}?)[.!]$/;
+/** A short sentence without one of these breaks no rule. */
+const SUSPECT = /\s(?:if|unless|when)\s|\(3\)/;
 const JOINT = /;\s+|\s+[—–]\s+|,\s+(?=(?:and|but|so|which|while|because|then)\s)/g;
 
 /** The rules on sentences and paragraphs. */
 export function structureRemarks(passage: Passage, source: string, limits: Limits): Remark[] {
   const sentences = sentencesOf(passage);
-  const remarks = sentences.flatMap((sentence) => sentenceRemarks(sentence, source, limits));
-  const count = countWords(passage.text);
+  const counts = sentences.map(({ text }) => countWords(text));
+  const remarks = sentences.flatMap((sentence, index) => {
+    const count = counts[index] as number;
+    const isPlain = count <= limits.instructionWords && count < LIST_WORDS && !SUSPECT.test(sentence.text);
+    return isPlain ? [] : sentenceRemarks(sentence, count, source, limits);
+  });
+  const count = counts.reduce((sum, each) => sum + each, 0);
   const middle = sentences[sentences.length >> 1];
   if (middle && sentences.length > 2 && (count > WALL_WORDS || sentences.length > limits.paragraphSentences)) {
     remarks.push({
@@ -53,13 +60,12 @@ function shown(source: string, { at, text }: Passage, from = 0, to = text.length
 
 const capital = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-function sentenceRemarks(sentence: Passage, source: string, limits: Limits): Remark[] {
+function sentenceRemarks(sentence: Passage, count: number, source: string, limits: Limits): Remark[] {
   const { at, text } = sentence;
   const remarks: Remark[] = [];
   const remark = (rule: string, message: string, example: string): unknown =>
     remarks.push({ rule, at, length: text.length, message, example });
   const part = (from: number, to?: number): string => shown(source, sentence, from, to);
-  const count = countWords(text);
   const isInstruction = IMPERATIVE.test(text.replaceAll("\ue001", ""));
   const limit = isInstruction ? limits.instructionWords : limits.descriptionWords;
 
