@@ -135,6 +135,7 @@ test("says nothing of short methods, mirror pairs, other types, other realms or 
     "lib.rs": `#[cfg(test)]\n#[cfg(unix)]\nmod tests {\nfn f() { ${"if a { ".repeat(11)}${"}".repeat(11)} }\n}\n`,
     "codec.js": TANGLED.replace("{", "{ a = (a << 8) | (a >> 4) | (a >>> 2);"),
     "tuned.js": `// In one piece for speed.\n${TANGLED}`,
+    "guards.go": `package a\nfunc g() {\nfor { for {\n${"if err != nil {\nreturn\n}\n".repeat(18)}} }\n}\n`,
     "wrap.js": `const wrap = (a) => () => () => () => () => { ${"if (a) f();".repeat(12)} };`,
     "hot.go": `package a\nfunc f() {\ntop:\n${"if a { ".repeat(11)}goto top\n${" }".repeat(11)}\n}\n`,
   });

@@ -2,6 +2,7 @@ import type { Unit } from "./facts.ts";
 import type { Syntax } from "./parser.ts";
 
 const LOGICAL = new Set(["&&", "||", "and", "or"]);
+const ERROR_CHECK = /^if (?:.*; )?(?:err [!=]= nil|!ok) \{/;
 const HEAD = new Set(["condition", "initializer", "value", "subject", "left", "right"]);
 
 function operatorOf(node: Syntax | undefined): string | undefined {
@@ -37,7 +38,8 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
       // Its `else` has been counted.
       if (isElseIf(node, parent)) return false;
       unit.cognitive += 1 + nesting;
-      unit.tangle += Math.min(nesting, path.filter(isControl).length);
+      if (!ERROR_CHECK.test(text.slice(node.start, node.start + 200)))
+        unit.tangle += Math.min(nesting, path.filter(isControl).length);
       return true;
     case "switch":
       unit.cognitive += 1 + nesting;

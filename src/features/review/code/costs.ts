@@ -5,10 +5,10 @@ import type { Global, Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
 import { areTwins, isTest } from "./languages.ts";
 
-const COGNITIVE_LIMITS = { old: 50, new: 30 };
+const COGNITIVE_LIMITS = { old: 50, new: 35 };
 
 const SET_ASIDE =
-  /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|dist|bundle|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
+  /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|dist|bundle|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
 
 /** The folder of vendored code, build output, examples or the like that holds a file. */
 export function setAsideIn(path: string): string | undefined {
@@ -17,7 +17,7 @@ export function setAsideIn(path: string): string | undefined {
 
 /** Whether a file is the project's own working code. The rest is searched, and is not judged. */
 export function isOwnCode(path: string): boolean {
-  return !isTest(path) && !setAsideIn(path) && !/\.d\.[cm]?ts$/.test(path);
+  return !isTest(path) && !setAsideIn(path) && !/\.d\.[cm]?ts$|[/._-](?:legacy|deprecated)\.\w+$/.test(path);
 }
 
 interface FunctionCost extends Pick<Unit, "name" | "line" | "endLine" | "lines" | "cognitive" | "cyclomatic"> {
@@ -82,7 +82,7 @@ export function unitFindings(
   const limit = isNew ? COGNITIVE_LIMITS.new : COGNITIVE_LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
   const isDeep = tangle >= Math.max(limit / 2, cyclomatic * 0.75);
-  const isSprawling = lines > 100 && cognitive >= Math.max(limit * 1.25, cyclomatic * 1.5);
+  const isSprawling = lines > 100 && tangle >= 10 && cognitive >= Math.max(limit * 1.25, cyclomatic * 1.5);
   if (cognitive <= limit || !(isDeep || isSprawling) || isExcused) return [];
   const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [

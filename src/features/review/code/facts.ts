@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 16;
+export const FACTS_VERSION = 17;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -21,7 +21,7 @@ export interface Unit {
   returns: string;
   cognitive: number;
   cyclomatic: number;
-  /** The sum, over its conditions and loops, of how many others each is inside. Callbacks and cases do not count. */
+  /** The sum, over its conditions and loops, of how many others each is inside. Callbacks, cases and Go's error checks do not count. */
   tangle: number;
   /** Some of the names that it calls. */
   calls: string[];

@@ -189,7 +189,8 @@ export function isTest(path: string): boolean {
 
 /** The JavaScript files that have a TypeScript twin, beside them or across a folder such as `dist`, and a bundler's chunks. */
 export function compiledAmong(paths: string[]): Set<string> {
-  const stem = (path: string): string => path.replace(/(?<=^|\/)(?:(?:src|dist|build|out|lib|esm|cjs)\/)+|\.\w+$/g, "");
+  const stem = (path: string): string =>
+    path.replace(/(?<=^|\/)(?:(?:src|dist|build|out|lib|esm?|cjs)\/)+|\.\w+$/g, "");
   const scripts = paths.filter((path) => /\.[cm]?js$/.test(path));
   const sources = new Set(scripts.length > 0 ? paths.filter((path) => /\.[cm]?tsx?$/.test(path)).map(stem) : []);
   return new Set(scripts.filter((path) => sources.has(stem(path)) || /\bchunk-[A-Z0-9]{8}\./.test(path)));
@@ -203,7 +204,9 @@ const REALM = /(?<=^|\/)(?:v\d+\w*|client|public|static)(?=\/)|(?<=^|[/.-])(?:wo
 
 /** Files that do one job and are kept apart on purpose: for one platform or realm, or under one name in two folders or formats. */
 export function areTwins(path: string, other: string): boolean {
-  const [name, otherName] = [path, other].map((each) => each.replace(/^.*\/|\.\w+$/g, ""));
+  const [name, otherName] = [path, other].map((each) =>
+    each.replace(/^.*\/(?:(?:new|old)[-_])?|(?<=[a-z])[-_]?v?\d(?=\.)|\.\w+$/g, ""),
+  );
   if (path === other) return false;
   if (name === otherName && !/^(?:index|mod|__init__|utils?|helpers?)$/.test(name as string)) return true;
   return PLATFORM.test(path) || PLATFORM.test(other) || REALM.exec(path)?.[0] !== REALM.exec(other)?.[0];

@@ -130,7 +130,7 @@ class Walk {
     const parent = this.#path.findLast(({ type }) => type !== "expression_list") as Syntax;
     const owner = childAt(node, "name") ? node : NAMING.test(parent.type) ? parent : undefined;
     const name = this.#source(owner && childAt(owner, ...NAME_FIELDS))
-      .replace(/^.*\.|["']/gs, "")
+      .replace(/^.*\.|["'[\]]/gs, "")
       .slice(0, 100);
     const outer = this.#unit;
     const unit = name || !outer ? this.#newUnit(node, name, owner ?? node) : undefined;

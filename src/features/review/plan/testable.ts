@@ -11,14 +11,14 @@ const anyOf = (patterns: string): string => `(?:${words(patterns).join("|")})`;
 /** Work that changes no behaviour, or that no test could show. */
 const CHORE = new RegExp(
   `^\\W*${anyOf(`document chore rename move publish promote announce bump upgrade research investigate decide build ci
-    tests? revert update regenerate`)}\\b(?! (?:an?|the) )|\\b${anyOf(`README changelog docs? docstrings? documentation blog typos? spelling
+    tests? disable revert update regenerate`)}\\b(?! (?:an?|the) )|\\b${anyOf(`README changelog docs? docstrings? documentation blog typos? spelling
     refactor\\w* clean\\s?up simplif\\w+ deprecat\\w+ unused lint\\w* mypy typing type\\s(?:hints|annotations) imports
-    warnings dependenc\\w+ vendor\\w* embedded\\scop\\w+ reproducib\\w+ FTBFS efficient faster speed\\sup`)}\\b`,
+    warnings dependenc\\w+ deps? vendor\\w* embedded\\scop\\w+ reproducib\\w+ FTBFS efficient faster speed\\sup`)}\\b`,
   "i",
 );
 /** What the existing checks show: the code works as it did, or with a newer version of something. */
 const UPKEEP = new RegExp(
-  `\\b${anyOf(`(?:build|tests?|checks?|CI|typecheck)\\s(?:\\w+\\s)?(?:pass|succeed|fail) no\\sregression compatib breaking\\schange
+  `\\b${anyOf(`(?:build|tests?|checks?|CI|typecheck)\\s(?:\\w+\\s)?(?:pass|succeed|fail) no\\sregression compat breaking\\schange
     (?:update|port|adapt|migrate|switch)\\b.{0,40}\\sto\\s\\S*(?:\\d|new|la(?:te)?st)
     (?:py(?:thon|py)?|node(?:\\.?js)?|go(?:lang)?|rustc?)[\\s-]?v?\\d`)}`,
   "i",
