@@ -64,12 +64,6 @@ export function isCopy(unit: Unit, other: Unit): boolean {
   return shape >= 0.9 && terms >= (shape === 1 ? 0.7 : 0.85);
 }
 
-/** Whether both take and give the same types, where both name them. */
-export function agreeInTypes(unit: Unit, other: Unit): boolean {
-  const [types, others] = [unit, other].map(({ returns, parameters }) => [returns, ...parameters]);
-  return types?.every((type, index) => !type || !others?.[index] || type === others[index]) ?? false;
-}
-
 /** Whether two copies are apart on purpose, or would be no simpler as one. */
 export function isVariant([path, unit]: [string, Unit], [file, other]: Placed): boolean {
   const typesOf = ({ returns, parameters }: Unit): string[] => [returns, ...parameters];
