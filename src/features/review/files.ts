@@ -19,6 +19,7 @@ export function shownPath({ cwd }: Reach, path: string): string {
 }
 
 export const MISSING = "it does not exist";
+export const overLimit = (megabytes: number): string => `it is over ${megabytes} MB`;
 const REFUSED = "the guard does not let the model read it";
 
 /** For a path that was asked for by name. */
@@ -77,7 +78,7 @@ export async function readBytes(reach: Reach, path: string, maxMegabytes: number
     if (reach.mayRead && !(await reach.mayRead(real))) throw new BelayError(REFUSED);
     const stats = statSync(real);
     if (!stats.isFile()) throw new BelayError("it is not a regular file");
-    if (stats.size > maxMegabytes * 2 ** 20) throw new BelayError(`it is over ${maxMegabytes} MB`);
+    if (stats.size > maxMegabytes * 2 ** 20) throw new BelayError(overLimit(maxMegabytes));
     descriptor = openSync(real, constants.O_RDONLY | constants.O_NONBLOCK);
     // A contained command may still be running, and may have put a link in the way since the guard was asked.
     const opened = fstatSync(descriptor);

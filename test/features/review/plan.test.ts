@@ -225,6 +225,13 @@ test("a method, a wrapper or a signature that cannot be read is not the export o
   expect([review.findings, review.priorArt.map(({ matches }) => matches.length)]).toEqual([[], [1, 1, 1, 1]]);
 });
 
+test("a function of a parallel module is only related", async () => {
+  const shell = "function escape() {}\nfunction quote() {}\nfunction write() {}\n";
+  const { plan } = useRepository({ "bash.ts": shell + TOTAL, "fish.ts": shell });
+  const review = await plan({ symbols: ["fish.ts", "cart.ts"].map((file) => ({ file, body: RENAMED })) });
+  expect(review.priorArt.map(({ matches }) => matches[0].isStrong)).toEqual([false, true]);
+});
+
 test("asks for a test only where behaviour changes", async () => {
   const { plan } = useRepository(FILES);
   const review = await plan({
@@ -267,6 +274,8 @@ test.each([
   ["just words", "not valid"],
   ["files: [", "not valid JSON or YAML"],
   ['{"file": []}', "file is not one of its fields"],
+  [JSON.stringify({ files: Array(501).fill("a") }), "files is too long: its limit is 500"],
+  ['{"files": [""]}', "files.0.path is missing"],
   ['{"files": [{}]}', "files.0.path is missing"],
   ['{"requirements": ["R2: a", "b"]}', "two requirements are called R2"],
 ])("refuses the plan %j", async (text, message) => {

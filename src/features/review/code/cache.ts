@@ -10,7 +10,7 @@ const GENERATED =
   /^[ \t]*(?:\/[/*]|[#*]|""")[^\w\n]*(?:@generated|(?:this (?:file|code) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated (?:by|from|file|code)\b|do not edit\b|auto-?generated)/im;
 /** What compilers, esbuild, Rollup, webpack, Browserify, Jison and Peggy write. */
 const BUNDLED =
-  /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function (?:getDefaultExportFromCjs|peg\$parse)|symbols_: \{|\/\*{6}\/|\},\{.{0,200}\}\],\d+:\[function\(require)/m;
+  /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function (?:_interopRequireDefault|_classCallCheck|getDefaultExportFromCjs|peg\$parse)|symbols_: \{|\/\*{6}\/|\},\{.{0,200}\}\],\d+:\[function\(require)/m;
 const MINIFIED_LINE_LENGTH = 300;
 
 /** One of the files that are kept for the inventory called `name`. Any of them can be deleted at any time. */

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from "diff";
 import { BelayError, explain, isInside } from "../../../base/system/index.ts";
 import { oneLine } from "../../../base/text/index.ts";
-import { MISSING, type Reach, readBytes, refusalOf, withLineFeeds } from "../files.ts";
+import { MISSING, overLimit, type Reach, readBytes, refusalOf, withLineFeeds } from "../files.ts";
 import type { FactsCache } from "./cache.ts";
 import type { Change } from "./change.ts";
 import { blobId, MAX_MEGABYTES } from "./digests.ts";
@@ -113,7 +113,9 @@ async function withTexts(
     read: async (path) => (texts.has(path) ? texts.get(path) : base.read(path)),
   };
   for (const [path, text] of texts) {
-    if (text !== undefined && languageOf(path)) await addFile(inventory, cache, path, blobId(Buffer.from(text)), text);
+    if (text === undefined || !languageOf(path)) continue;
+    if (text.length > MAX_MEGABYTES * 2 ** 20) inventory.skipped.push({ file: path, reason: overLimit(MAX_MEGABYTES) });
+    else await addFile(inventory, cache, path, blobId(Buffer.from(text)), text);
   }
   return inventory;
 }

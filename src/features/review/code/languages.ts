@@ -182,7 +182,7 @@ export const OTHER_CODE =
   /\.(?:c|h|cc|cpp|hpp|cs|java|kt|scala|swift|m|rb|php|pl|lua|sh|bash|ex|exs|erl|hs|ml|dart|zig|vue|svelte|r|jl|clj)$/i;
 
 export function isTest(path: string): boolean {
-  return /(?:^|\/)(?:tests?|__tests__|spec|testdata|fixtures|benches|mocks|__mocks__)\/|[._-](?:test|spec)s?\.\w+$|(?:^|\/)(?:(?:test|mock)_[^/]*|tests?|testing|conftest)\.\w+$/.test(
+  return /(?:^|\/)(?:tests?|__tests__|spec|testdata|fixtures|benches|mocks|__mocks__)\/|[._-](?:tests?|specs?|testing)\.\w+$|(?:^|\/)(?:(?:test|mock)_[^/]*|tests?|testing|conftest)\.\w+$/.test(
     path,
   );
 }

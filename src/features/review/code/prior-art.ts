@@ -6,7 +6,7 @@ import type { SourceFile } from "./inventory.ts";
 import { areTwins, isTest } from "./languages.ts";
 import type { Match } from "./match.ts";
 import { likeness, SHORT_TOKENS } from "./prints.ts";
-import { canStandIn } from "./stand-in.ts";
+import { areParallel, canStandIn } from "./stand-in.ts";
 import { wordsOf } from "./words.ts";
 
 const SHOWN = 3;
@@ -142,6 +142,15 @@ export function findPriorArt(wanted: Wanted, shelves: Shelf[]): Match[] {
   const home = shelves[0]?.files.find(({ path }) => path === wanted.file);
   const isKnown = home?.imports.some(({ names }) => names.includes(wanted.name));
   if (!wanted.hasBody && (exporters.size > 1 || isKnown)) for (const match of matches) match.isStrong = false;
+  for (const match of matches.filter(({ isStrong, dependency }) => isStrong && !dependency)) {
+    if (
+      areParallel(
+        home,
+        shelves[0]?.files.find(({ path }) => path === match.file),
+      )
+    )
+      match.isStrong = false;
+  }
   const best = new Map<string, Match>();
   for (const match of matches.sort((a, b) => Number(b.isStrong) - Number(a.isStrong) || b.score - a.score)) {
     // A package declares a function once for each of its builds and overloads.

@@ -35,3 +35,14 @@ export function canStandIn(wanted: Wanted, found: Unit | { name: string }, file:
   // In Python, Go and Rust a name is read with its module's, so two modules often use one for different things.
   return (!isOwn || file.family === "js") && isSameExport(wanted, found);
 }
+
+/** Two modules with one set of names, such as one for each shell, mean their own functions by the same text. */
+export function areParallel(file: SourceFile | undefined, other: SourceFile | undefined): boolean {
+  if (!file || !other || file === other) return false;
+  const [names, others] = [file, other].map(({ units }) => new Set(units.map(({ name }) => name))) as [
+    Set<string>,
+    Set<string>,
+  ];
+  const shared = [...names].filter((name) => others.has(name)).length;
+  return shared >= 3 && shared >= 0.6 * Math.max(names.size, others.size);
+}

@@ -131,6 +131,7 @@ class Walk {
     const owner = childAt(node, "name") ? node : NAMING.test(parent.type) ? parent : undefined;
     const name = this.#source(owner && childAt(owner, ...NAME_FIELDS))
       .replace(/^.*\.|["'[\]]/gs, "")
+      .trim()
       .slice(0, 100);
     const outer = this.#unit;
     const unit = name || !outer ? this.#newUnit(node, name, owner ?? node) : undefined;
@@ -188,7 +189,9 @@ class Walk {
       lines: endLine - line + 1,
       isExported,
       isMember: isMember || undefined,
-      isTest: node.start > this.#testsFrom,
+      isTest:
+        node.start > this.#testsFrom ||
+        /#\[(?:\w+::)?test\]\s*$/.test(this.#text.slice(Math.max(0, node.start - 30), node.start)),
       isSignature: node.type === "function_signature" || undefined,
       parameters,
       returns: typeText(childAt(node, "return_type", "result")),

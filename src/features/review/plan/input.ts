@@ -92,7 +92,9 @@ export function parsePlan(value: unknown): Plan {
     const [issue] = result.issues;
     const key = v.getDotPath(issue) ?? "it";
     if (issue.expected === "never") throw bad(`${key} is not one of its fields.`);
-    throw bad(issue.input === undefined ? `${key} is missing.` : `${key} must be ${issue.expected ?? "some text"}.`);
+    if (issue.type === "max_length") throw bad(`${key} is too long: its limit is ${issue.requirement}.`);
+    const isMissing = issue.input === undefined || issue.input === "";
+    throw bad(isMissing ? `${key} is missing.` : `${key} must be ${issue.expected ?? "some text"}.`);
   }
   const requirements = result.output.requirements.map((each, index) => ({
     id: each.id ?? `R${index + 1}`,

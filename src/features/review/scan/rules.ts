@@ -14,6 +14,7 @@ export const SCAN_RULES = {
   "hidden-characters": [INJECTION, "reject"],
   "hidden-instruction": [INJECTION, "reject"],
   "injected-instruction": [INJECTION, "reject"],
+  "oversized-file": [INJECTION, "reject"],
   "tool-poisoning": ["MCP03 Tool Poisoning", "reject"],
   "prompt-leak": ["LLM07 System Prompt Leakage", "reject"],
   "credential-read": [DISCLOSURE, "reject"],

@@ -1,8 +1,8 @@
 import { dirname, relative, resolve } from "node:path";
 import { isInside, sha256 } from "../../../base/system/index.ts";
-import { listFiles, type Reach, readBytes, shownPath, textOf } from "../files.ts";
+import { listFiles, overLimit, type Reach, readBytes, shownPath, textOf } from "../files.ts";
 import { type Review, reviewOf, type Skipped } from "../finding.ts";
-import type { Advice } from "./rules.ts";
+import { type Advice, SCAN_RULES } from "./rules.ts";
 import { createTextScanner, type ScanFinding } from "./text.ts";
 
 const MAX_MEGABYTES = 16;
@@ -10,6 +10,8 @@ const MAX_MEGABYTES = 16;
 const INERT = /\.(?:png|jpe?g|gif|webp|ico|woff2?|[ot]tf|mp[34]|wav|map)$/i;
 /** A NUL in one of these must not hide the rest. */
 const ALWAYS_TEXT = /\.(?:md|mdx|txt|jsonc?|toml|ya?ml|sh|py|[cm]?[jt]s)$/i;
+/** No honest page, script or config of these kinds is too large to scan. */
+const OBEYED = /(?:\.(?:mdx?|sh)|\b(?:mcp|settings|package)\.json)$/i;
 
 export interface Scan extends Review<ScanFinding> {
   /** The gravest advice among the findings. */
@@ -28,7 +30,11 @@ export async function scanPaths(paths: readonly string[], reach: Reach = { cwd: 
     // The folders above what was named say nothing of what kind of file this is.
     const within = relative(dirname(roots.find((root) => isInside(path, root)) ?? path), path);
     const bytes = await readBytes(reach, path, MAX_MEGABYTES);
-    if ("reason" in bytes) skipped.push(bytes);
+    if ("reason" in bytes && OBEYED.test(path) && bytes.reason === overLimit(MAX_MEGABYTES)) {
+      const [family, advice] = SCAN_RULES["oversized-file"];
+      const message = `This is over ${MAX_MEGABYTES} MB, so it was not scanned. Padding is a way to hide orders.`;
+      findings.push([{ rule: "oversized-file", file, line: 1, level: "error", message, family, advice }]);
+    } else if ("reason" in bytes) skipped.push(bytes);
     else if (bytes.includes(0) && !ALWAYS_TEXT.test(path)) skipped.push({ file, reason: "it is binary" });
     else findings.push(scanText(file, textOf(bytes).replaceAll("\0", ""), within));
   }
