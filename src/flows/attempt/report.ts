@@ -1,5 +1,5 @@
 import { countOf, formatDuration, listOf, oneLine, printable } from "../../base/text/index.ts";
-import type { Review } from "../../features/review/index.ts";
+import type { CommitNotes } from "../../features/review/index.ts";
 import { summarise } from "../call/index.ts";
 import type { Finding } from "./finding.ts";
 import type { Progress, Site } from "./progress.ts";
@@ -23,7 +23,7 @@ export function describeFinding({
   files,
   failing,
   review,
-}: Finding & { review?: Review | null }): string[] {
+}: Finding & { review?: CommitNotes | null }): string[] {
   const lines = reasons.map((reason) => `- ${reason}`);
   if (checks) {
     const { passed, failed, skipped, mended, added } = checks.tests;
@@ -41,6 +41,10 @@ export function describeFinding({
     lines.push(`  ${status[0]?.toUpperCase()} ${oneLine(path, 200)}  +${added} -${removed}`);
   }
   if (files.length > MAX_FILES_SHOWN) lines.push(`  and ${files.length - MAX_FILES_SHOWN} more`);
+  const packages = (review?.newDependencies ?? []).map(({ name, version, licence }) =>
+    [name, version, licence && `(${licence})`].filter(Boolean).join(" "),
+  );
+  if (packages.length > 0) lines.push(`Adds      ${oneLine(listOf(packages, MAX_FILES_SHOWN), 1000)}`);
   for (const { file, line, message } of review?.findings ?? [])
     lines.push(`Advisory  ${oneLine(`${file}:${line} ${message}`, 300)}`);
   for (const { command, output } of failing.filter((result) => result.output)) {

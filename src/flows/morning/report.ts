@@ -23,6 +23,7 @@ export interface CardReport extends Pick<CardRecord, "id" | "title" | "role" | "
   diff: { files: number; added: number; removed: number };
   files: Attempt["files"];
   checks: Attempt["checks"];
+  review: Attempt["review"];
   /** The commands that failed, with the end of their output. */
   failing: Attempt["failing"];
   /** Of all its attempts in this journey. */
@@ -120,6 +121,7 @@ function reportCard(ledger: Ledger, card: CardRecord, cite: string, accepted: Ma
     diff: { files: files.length, added: sum(files, "added"), removed: sum(files, "removed") },
     files,
     checks: result?.checks ?? null,
+    review: result?.review ?? null,
     failing: result?.failing ?? [],
     costUsd: Number(sum(attempts, "costUsd").toFixed(6)),
     denials: attempts
