@@ -58,8 +58,10 @@ export function openSetupCache(options: SetupCacheOptions): Checkout["setupCache
       const cache = [fallback, entry && downloads()].find(
         (folder) => folder && existsSync(folder) && readdirSync(folder).length > 0,
       );
+      // The base keeps its downloads even so, for work that changes the lockfile.
+      const isNeeded = !fallback || !isInstalled || setup.length > 1;
       await Promise.all([
-        cache && copyTree(cache, places.cache),
+        isNeeded && cache && copyTree(cache, places.cache),
         isInstalled && copyTree(installed(), places.workspace),
       ]);
       return isInstalled ? 1 : 0;
