@@ -51,9 +51,9 @@ export function jobFiles(workspace: string, copy: Folder, { read = [], write = [
 }
 
 /** Nothing of the host's environment is in it. Each planted variable holds `secret`. */
-export function jobEnvironment(secret: string): NodeJS.ProcessEnv {
+export function jobEnvironment(secret: string, venv?: string): NodeJS.ProcessEnv {
   return {
-    PATH: `${TOOL_LINKS}:${STAND_INS}`,
+    PATH: `${venv ? `${venv}/bin:` : ""}${TOOL_LINKS}:${STAND_INS}`,
     HOME: rules.HOME,
     USER: "job",
     SHELL: "/bin/bash",

@@ -61,7 +61,9 @@ export class Job {
 
   /** Runs a command as the job's user. `env` adds to the guest's own. A job that was killed gives 137. */
   run = async ({ argv, cwd, env, input, onOutput, signal }: Command): Promise<Outcome> => {
-    const variables = Object.entries({ ...jobEnvironment(this.#secret), ...env }).map((pair) => pair.join("="));
+    const variables = Object.entries({ ...jobEnvironment(this.#secret, env.VIRTUAL_ENV), ...env }).map((pair) =>
+      pair.join("="),
+    );
     const fields = [cwd, argv.length, ...argv, ...variables];
     if (fields.join("").includes("\0")) throw new BelayError("A command cannot hold a zero byte.");
     const { channel } = this.#machine;

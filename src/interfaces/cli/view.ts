@@ -9,6 +9,6 @@ export function declareView(program: Command): void {
   program
     .command("view")
     .description("serve the viewer on this machine, and print its URL; it only reads")
-    .option("--port <number>", "default: a free one", port)
+    .option("--port <number>", "the port on 127.0.0.1 (default: a free one)", port)
     .action(async (flags) => (await import("../viewer/index.ts")).viewCommand(flags.port ?? 0));
 }

@@ -34,7 +34,8 @@ async function guestOf({ root: { ledger, envelope } }: Session): Promise<GuestCh
 /** A worker's bash call, in its guest, whatever else its permit allows. The guest has no other shell. */
 export async function runInGuest(session: Session, command: Command): ReturnType<typeof runBash> {
   const argv = ["bash", "-c", command.argv.at(-1) ?? ""];
-  const { exitCode, blocked } = await (await guestOf(session)).run({ ...command, argv });
+  const env = { ...command.env, ...session.envelope?.variables };
+  const { exitCode, blocked } = await (await guestOf(session)).run({ ...command, argv, env });
   return { exitCode, note: async () => blocked };
 }
 

@@ -325,6 +325,16 @@ describe.skipIf(!canBoot)("a real guest", { timeout: SLOW }, () => {
       expect(attempt).toMatchObject({ verdict: "blocked", reasons: [expect.stringContaining("package-install")] });
     });
 
+    test("the worker and the checks find the programs of the project's Python environment", async () => {
+      await useModel(machine, [bash("greet >made.txt")]);
+      const project = machine.newProject({ "requirements.txt": "", ".gitignore": ".venv\n" });
+      writeFiles(project.cwd, { ".venv/pyvenv.cfg": "", ".venv/bin/greet": "#!/bin/sh\necho hello\n" });
+      chmodSync(join(project.cwd, ".venv/bin/greet"), 0o755);
+      const flags = ["--in", "microvm", "--setup", "", "--check", "greet | cmp - made.txt", "--max-silence", "1h"];
+      const attempt = attemptOf(await project.belay(["run", "--yes", "--json", "--task", "Greet", ...flags]));
+      expect(attempt, attempt.reasons.join()).toMatchObject({ verdict: "verified" });
+    });
+
     test("a check that trips the kill switch stops the journey before a worker starts", async () => {
       const model = await useModel(machine, []);
       const args = ["run", "--yes", "--task", "Mend it", "--in", "microvm", "--check", "echo >/dev/tcp/127.0.0.1/9"];
