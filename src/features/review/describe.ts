@@ -98,16 +98,28 @@ function costLines({
   cognitive,
   testCases,
   clonedLines,
+  clones,
   mutableGlobals,
 }: CodeReview["costs"]): string[] {
   if (files === 0) return [];
   const longest = functions.toSorted((a, b) => b.lines - a.lines).slice(0, 3);
+  const hardest = functions.slice(0, 3).filter(({ cognitive }) => cognitive > 0);
   return [
     `Size: ${countOf(functions.length, "function")} in ${countOf(files, "file")} of ${countOf(lines, "line")}, with ${countOf(clonedLines, "cloned line")} and ${countOf(mutableGlobals.length, "mutable global")}.`,
     `Complexity: cognitive ${cognitive}, cyclomatic ${testCases}. Running every branch takes up to ${countOf(testCases, "test case")}.`,
     ...row(
       "Longest",
       longest.map(({ name, file, line, lines }) => `${name} (${file}:${line}, ${countOf(lines, "line")})`),
+    ),
+    ...row(
+      "Hardest",
+      hardest.map(({ name, file, line, cognitive }) => `${name} (${file}:${line}, cognitive ${cognitive})`),
+    ),
+    ...row(
+      "Repeats",
+      clones.map(
+        ({ file, line, endLine, original }) => `${file}:${line}-${endLine} (${original.file}:${original.line})`,
+      ),
     ),
     ...row(
       "Mutable globals",

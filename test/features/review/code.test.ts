@@ -159,7 +159,7 @@ test("gives one finding for all the copies of a function", async () => {
   ]);
 });
 
-test("finds statements that were pasted into another function", async () => {
+test("lists statements that were pasted into another function among the costs", async () => {
   const steps = Array.from({ length: 15 }, (_, index) => `  report.add("row ${index}", data.get(${index}));\n`).join(
     "",
   );
@@ -167,9 +167,10 @@ test("finds statements that were pasted into another function", async () => {
     "a.js": `function a() {\n${steps}}`,
     "b.js": `function b() {\n${"  while (x) y(1, 2, 3);\n".repeat(5)}${steps}}`,
   });
-  expect((await code()).findings).toMatchObject([
-    { file: "b.js", message: expect.stringMatching(/repeat those at a\.js:2/) },
-  ]);
+  expect(await code()).toMatchObject({
+    findings: [],
+    costs: { clones: [{ file: "b.js", original: { file: "a.js", line: 2 } }] },
+  });
 });
 
 test("parses only new contents, and signs each tree that it describes", async () => {

@@ -4,6 +4,7 @@ import type { SourceFile } from "./inventory.ts";
 import { hashAt, likeness } from "./prints.ts";
 
 export const MIN_COPY_TOKENS = 25;
+const MIN_PRIVATE_TOKENS = 40;
 const MIN_TOKENS = 50;
 const MIN_UNIT_LINES = 6;
 const MIN_STRETCH_LINES = 15;
@@ -21,9 +22,8 @@ type Placed = [SourceFile, Unit];
 
 export interface Clone extends Span {
   original: Span;
-  isExact: boolean;
-  /** It differs from its original on purpose, as far as can be told. */
-  isVariant?: boolean;
+  /** One function could take the place of both as it stands. Statements that repeat may only happen to agree. */
+  isSharable: boolean;
 }
 
 /** Functions and stretches of statements that repeat earlier ones. Of two files, the first is taken as the original. */
@@ -69,8 +69,10 @@ export function isVariant([path, unit]: [string, Unit], [file, other]: Placed): 
   const typesOf = ({ returns, parameters }: Unit): string[] => [returns, ...parameters];
   if (typesOf(unit).some((type, index) => type && type !== (typesOf(other)[index] || type))) return true;
   const { shape, terms } = likeness(unit.print, other.print);
-  // Near copies in one file, such as one for rows and one for columns, were written as a pair.
-  if (path === file.path ? shape < 1 : shape < 0.95 || terms < 0.9) return true;
+  // Near copies, such as one for rows and one for columns, are as often written as a pair as by mistake.
+  if (shape < 1 || terms < 0.95) return true;
+  // A few private lines are quicker to write again than to share.
+  if (other.print.tokens < MIN_PRIVATE_TOKENS && !other.isExported) return true;
   if (isSubstantial(other)) return Boolean(other.isExcused);
   // Two types each need their own short method, and Go prefers a little copying to a dependency between packages.
   return Boolean(other.isMember) || (file.family === "go" && dirname(path) !== dirname(file.path));
@@ -78,12 +80,10 @@ export function isVariant([path, unit]: [string, Unit], [file, other]: Placed): 
 
 function cloneOf([file, unit]: Placed, original: Placed): Clone {
   const span = ([{ path }, { line, endLine, name }]: Placed): Span => ({ file: path, line, endLine, name });
-  const isExact = unit.print.shape === original[1].print.shape;
   return {
     ...span([file, unit]),
     original: span(original),
-    isExact,
-    isVariant: isVariant([file.path, unit], original),
+    isSharable: !isVariant([file.path, unit], original),
   };
 }
 
@@ -118,7 +118,7 @@ function stretchClones(files: SourceFile[]): Clone[] {
       const original = seen.get(stretches[at] as number);
       if (!original) seen.set(stretches[at] as number, span);
       else if (original.file !== file || original.endLine < span.line)
-        repeats.push({ ...span, original, isExact: true });
+        repeats.push({ ...span, original, isSharable: false });
     }
     for (const repeat of repeats.sort((a, b) => a.line - b.line)) {
       const last = clones.at(-1);

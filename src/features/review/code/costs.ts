@@ -7,6 +7,9 @@ import { areTwins, isTest } from "./languages.ts";
 
 const COGNITIVE_LIMITS = { old: 50, new: 35 };
 
+/** What an average branch must add to the cognitive complexity. One at the top adds 1, and each level of nesting 1 more. */
+const MIN_DEPTH = 2.25;
+
 const SET_ASIDE =
   /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|dist|bundle|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
 
@@ -31,6 +34,8 @@ export interface Costs {
   /** The sum of the functions' cyclomatic complexity, which bounds the cases that it takes to run every branch. */
   testCases: number;
   clonedLines: number;
+  /** Copies, near copies and repeated statements, the longest first. */
+  clones: Omit<Clone, "isSharable">[];
   mutableGlobals: (Global & { file: string })[];
   /** The hardest to follow first. */
   functions: FunctionCost[];
@@ -64,6 +69,9 @@ export function costsOf(parts: Part[], clones: Clone[]): Costs {
     cognitive: sum(functions, ({ cognitive }) => cognitive),
     testCases: sum(functions, ({ cyclomatic }) => cyclomatic),
     clonedLines: sum(clones, ({ line, endLine }) => endLine - line + 1),
+    clones: clones
+      .map(({ isSharable: _, ...clone }) => clone)
+      .sort((a, b) => b.endLine - b.line - (a.endLine - a.line)),
     mutableGlobals: parts.flatMap(({ file, globals }) => globals.map((global) => ({ file: file.path, ...global }))),
     functions: functions.sort((a, b) => b.cognitive - a.cognitive),
   };
@@ -81,9 +89,8 @@ export function unitFindings(
 ): Finding[] {
   const limit = isNew ? COGNITIVE_LIMITS.new : COGNITIVE_LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
-  const isDeep = tangle >= Math.max(limit / 2, cyclomatic * 0.75);
-  const isSprawling = lines > 100 && tangle >= 10 && cognitive >= Math.max(limit * 1.25, cyclomatic * 1.5);
-  if (cognitive <= limit || !(isDeep || isSprawling) || isExcused) return [];
+  const isDeep = tangle >= Math.max(limit / 2, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_DEPTH;
+  if (cognitive <= limit || !isDeep || isExcused) return [];
   const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [
     note(
@@ -98,12 +105,10 @@ export function unitFindings(
 /** One finding for all the copies of one original, at the first of them. */
 export function cloneFindings(clones: Clone[]): Finding[] {
   const placeOf = ({ file, line }: Clone["original"]): string => `${file}:${line}`;
-  const sharable = clones.filter(({ file, original, isVariant }) => !isVariant && !areTwins(file, original.file));
+  const sharable = clones.filter(({ file, original, isSharable }) => isSharable && !areTwins(file, original.file));
   return [...Map.groupBy(sharable, ({ original }) => placeOf(original))].map(([place, copies]) => {
-    const [{ file, line, endLine, name, original, isExact }, ...others] = copies as [Clone, ...Clone[]];
-    const what = name
-      ? `${name} (${endLine - line + 1} lines) ${isExact ? "repeats" : "nearly repeats"} ${original.name} at ${place}`
-      : `Lines ${line} to ${endLine} repeat those at ${place}`;
+    const [{ file, line, endLine, name, original }, ...others] = copies as [Clone, ...Clone[]];
+    const what = `${name} (${endLine - line + 1} lines) repeats ${original.name} at ${place}`;
     const more = others.length > 0 ? ` It is also at ${listOf(others.map(placeOf))}.` : "";
     return note("clone", file, line, `${what}. Keep one copy.${more}`);
   });
