@@ -60,6 +60,11 @@ export class Staged {
     return plainBlob(this.#file?.entries.get(nameIn(this.#places, path)));
   }
 
+  /** False if git surely does not track a file. */
+  mayTrack(path: string): boolean {
+    return !this.#file?.isWhole || this.#file.entries.has(nameIn(this.#places, path));
+  }
+
   /** False if git surely tracks nothing in a folder. */
   mayTrackIn(folder: string): boolean {
     if (this.#places.gitFolders.length === 0 || !entryAt(folder)?.isDirectory()) return false;

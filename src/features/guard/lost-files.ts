@@ -91,12 +91,29 @@ function repositoriesIn(path: string): Change[] {
   return folders.flatMap(({ name }) => repositoriesIn(`${path}/${name}`));
 }
 
+/** The files at or under some paths, if they are few, without those that the session made and git does not track. */
+function fewFilesIn({ memory }: Workspace, staged: Staged, tops: string[]): string[] | undefined {
+  const files: string[] = [];
+  const pending = [...tops];
+  for (const [count, path] of pending.entries()) {
+    if (count >= MAX_NAMED) return undefined;
+    const stats = entryAt(path);
+    if (!stats?.isDirectory()) {
+      if (staged.mayTrack(path) || !memory.made(path, stats)) files.push(path);
+    } else if (!isCacheEntry(path, true) || staged.mayTrackIn(path)) {
+      for (const { name } of entriesIn(path)) pending.push(`${path}/${name}`);
+    }
+  }
+  return files;
+}
+
 /** A short cut for a few clean files, which starts git once at most. */
-async function areCommitted(workspace: Workspace, staged: Staged, paths: string[]): Promise<boolean> {
-  if (paths.length > MAX_NAMED) return false;
+async function areCommitted(workspace: Workspace, staged: Staged, tops: string[]): Promise<boolean> {
+  const paths = fewFilesIn(workspace, staged, tops);
+  if (!paths) return false;
   const blobs = paths.map((path) => staged.blobOf(path));
   if (!blobs.every((blob, at) => addsNothingTo(workspace, paths[at] as string, blob))) return false;
-  if (staged.isHead()) return true;
+  if (paths.length === 0 || staged.isHead()) return true;
   const tree = await workspace.repository.ask(
     "ls-tree",
     "-z",

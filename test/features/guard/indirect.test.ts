@@ -2,6 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, renameSync, writeFileSync } fr
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { loadConfig } from "../../../src/base/config/index.ts";
+import { run } from "../../../src/base/system/index.ts";
 import { createGuard } from "../../../src/features/guard/index.ts";
 import { useMachine, writeFiles } from "../../support/index.ts";
 import { furnish, guardIn } from "./project.ts";
@@ -122,4 +123,14 @@ test("the person's edit stays theirs when a formatter saves it by renaming, with
     renameSync(at("draft"), at("src/edited.js"));
   });
   expect(await guard.rule("rm src/edited.js")).toBe("lose-work");
+});
+
+test("a small folder of committed files and the session's own is judged without starting git", async () => {
+  const runGit = vi.fn(run);
+  const { machine, guard, write } = setUp({ runGit });
+  machine.git("commit", "--quiet", "--message", "What was staged");
+  await guard.pretend("./generate", write({ "docs/made.html": "", "docs/__pycache__/a.pyc": "" }));
+  expect([await guard.rule("rm -r docs scripts"), runGit.mock.calls]).toEqual(["allow", []]);
+  write({ "docs/deep/theirs.md": "the person's" })();
+  expect(await guard.rule("rm -r docs scripts")).toBe("lose-work");
 });
