@@ -4,7 +4,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import { agentFolder, isInside, pathFolders, readText, realPath, stateFolder, workFolder } from "../system/index.ts";
 import * as known from "./known.ts";
 
-export { isProtectedRef } from "./branches.ts";
 export { isCacheFolder } from "./caches.ts";
 export { matchesHost } from "./hosts.ts";
 export { GIT_SETTINGS } from "./known.ts";

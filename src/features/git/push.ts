@@ -1,5 +1,5 @@
+import { isProtectedRef } from "../../base/branches/index.ts";
 import { git, type Outside, outside, tryGit } from "../../base/git/index.ts";
-import { isProtectedRef } from "../../base/places/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
 import { Checkout, hookFailed, shortRef } from "./checkout.ts";

@@ -20,6 +20,8 @@ import { attendedFolders, sweepTemporaryFolders } from "./folders.ts";
 
 /** A command may be waiting at a dialog that nobody will answer now. */
 const COMMAND_GRACE_MS = 5000;
+/** The request goes out first, and a run that ends at once never loads undo. */
+const LOAD_DELAY_MS = 100;
 
 export interface SessionOptions {
   id: string;
@@ -77,6 +79,7 @@ export class Session {
   #shell: Promise<Shell> | undefined;
   #checkpoints: Promise<Checkpoints> | undefined;
   #unheard: string | undefined;
+  #message: string | undefined;
 
   constructor(options: SessionOptions) {
     const { id, cwd, mode, file, parent } = options;
@@ -188,23 +191,35 @@ export class Session {
     if (this.parent) return this.parent.checkpoints();
     if (!this.uses("undo")) return undefined;
     const { workspace, ledger, stream } = this;
-    this.#checkpoints ??= import("../../features/undo/index.ts").then(({ createCheckpoints }) =>
-      createCheckpoints({
-        workspace,
-        gitFolders: this.places.gitFolders,
-        ledger,
-        stream,
-        notify: this.notify,
-      }),
-    );
+    this.#checkpoints ??= import("../../features/undo/index.ts").then(({ createCheckpoints }) => {
+      const { gitFolders } = this.places;
+      const checkpoints = createCheckpoints({ workspace, gitFolders, ledger, stream, notify: this.notify });
+      if (this.#message !== undefined) checkpoints.prompt(this.#message);
+      return checkpoints;
+    });
     return this.#checkpoints;
+  }
+
+  /** Saves the workspace in the background, while the model answers. */
+  prepareUndo(): void {
+    // What fails here fails again before the next change, where it is reported.
+    const prepare = (): unknown =>
+      this.closing.aborted ||
+      this.checkpoints()?.then(
+        (each) => each.prepare(),
+        () => {},
+      );
+    if (this.root.#checkpoints) prepare();
+    else setTimeout(prepare, LOAD_DELAY_MS).unref();
   }
 
   /** A new message from the person. */
   async hear(message: string): Promise<void> {
     this.#unheard = message;
+    this.root.#message = message;
     this.declined.clear();
-    (await this.checkpoints())?.prompt(message);
+    (await this.root.#checkpoints)?.prompt(message);
+    this.prepareUndo();
   }
 
   /** Cites what Pi has saved, and signs the stream's head. */

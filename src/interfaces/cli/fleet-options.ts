@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import * as v from "valibot";
-import { hostKey } from "../../base/config/index.ts";
+import { hostKey } from "../../base/config/fields/index.ts";
 import type { Server } from "../../features/fleet/index.ts";
 
 export interface FleetFlags extends Partial<Omit<Server, "address">> {

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
 import * as v from "valibot";
-import { fields } from "../../base/config/index.ts";
+import * as fields from "../../base/config/fields/index.ts";
 
 /** An option that can be given more than once. */
 export function repeatable(flags: string, description: string): Option {

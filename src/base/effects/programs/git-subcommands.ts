@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { isProtectedRef } from "../../places/index.ts";
+import { isProtectedRef } from "../../branches/index.ts";
 import { isKnown, UNKNOWN } from "../text.ts";
 import type { Command } from "./command.ts";
 import { currentBranch, RUNS_PROGRAM } from "./git-config.ts";

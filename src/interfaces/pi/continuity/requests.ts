@@ -36,9 +36,9 @@ export class Requests {
     this.#isTurnDue = true;
   }
 
-  async turn(ctx: ExtensionContext, payload: unknown): Promise<void> {
+  turn(ctx: ExtensionContext, payload: unknown): void {
     const { ledger, stream } = this.#session;
-    if (!this.#isTurnDue && this.#leaf !== null) return this.#record(ctx, "repeat", this.#log, payload, []);
+    if (!this.#isTurnDue && this.#leaf !== null) return void this.#record(ctx, "repeat", this.#log, payload, []);
     this.#isTurnDue = false;
     let added = this.#log && this.#added(ctx);
     if (!added && this.#keepsBodies) {
@@ -47,7 +47,7 @@ export class Requests {
     }
     this.#record(ctx, "turn", this.#log, payload, added ?? []);
     this.#leaf = ctx.sessionManager.getLeafId();
-    (await this.#session.checkpoints())?.prepare();
+    this.#session.prepareUndo();
   }
 
   /** Pi shows no extension the request that it makes from these. */
