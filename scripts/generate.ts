@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { commandReference } from "./generated/commands.ts";
+import { ruleReference } from "./generated/rules.ts";
+import { SCHEMAS } from "./generated/schemas.ts";
 import { settingReference } from "./generated/settings.ts";
-import { ruleReference } from "./rules.ts";
-import { SCHEMAS } from "./schemas.ts";
 
 export const PAGES = {
   "docs/commands.md": commandReference,

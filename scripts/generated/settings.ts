@@ -1,5 +1,5 @@
-import { SCHEMAS } from "../schemas.ts";
 import { code, plain, table } from "./markdown.ts";
+import { SCHEMAS } from "./schemas.ts";
 
 const TYPES = { string: "text", boolean: "true or false", integer: "whole number", number: "number", object: "object" };
 

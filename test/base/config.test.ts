@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { SCHEMAS } from "../../scripts/schemas.ts";
+import { SCHEMAS } from "../../scripts/generated/schemas.ts";
 import { loadConfig, parseProjectConfig } from "../../src/base/config/index.ts";
 import { BelayError } from "../../src/base/system/index.ts";
 import { CHECKOUT, useMachine, writeFiles } from "../support/index.ts";
@@ -99,6 +99,6 @@ test("any text gives a config or a message that names the file", async () => {
   );
 });
 
-test.each(Object.keys(SCHEMAS))("%s is current (run `node scripts/schemas.ts`)", (file) => {
+test.each(Object.keys(SCHEMAS))("%s is current (run `node scripts/generate.ts`)", (file) => {
   expect(JSON.parse(readFileSync(join(CHECKOUT, file), "utf8"))).toEqual(SCHEMAS[file]);
 });
