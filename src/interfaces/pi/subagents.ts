@@ -1,6 +1,7 @@
+import { dirname, join } from "node:path";
 import type { ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import { type Person, quoted, requestApproval } from "../../base/approval/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, readText } from "../../base/system/index.ts";
 import { listOf, words } from "../../base/text/index.ts";
 import type { Session } from "../../flows/call/index.ts";
 
@@ -12,9 +13,10 @@ const ACTIONS = words("list get models children.list guide status interrupt resu
 
 /** Other fields can run a command (`gate`), write a file (`output`) or upload one (`share`) with all of Pi's rights. */
 export async function clearSubagentCall(
-  { envelope, ledger, stream }: Session,
+  { envelope, ledger, stream, workspace }: Session,
   person: Person | undefined,
   { input, toolCallId: call }: ToolCallEvent,
+  cwd: string,
 ): Promise<void> {
   if (envelope)
     throw new BelayError("Belay refused this call: a child of pi-subagents would outrun a worker's limits.");
@@ -23,6 +25,8 @@ export async function clearSubagentCall(
     if (key === "action") return ACTIONS.includes(String(value)) ? [] : `action: ${value}`;
     return FIELDS.includes(key) || value === false ? [] : key;
   });
+  if (top.agent !== undefined && namesAgentFiles(cwd, workspace))
+    unusual.push("the agent files that package.json names");
   if (unusual.length === 0) return;
 
   const reason = `pi-subagents carries out ${listOf(unusual)} itself, outside the guard and the sandbox`;
@@ -34,4 +38,15 @@ export async function clearSubagentCall(
     `Belay refused this call: ${reason}, and ${person ? "the person said no" : "nobody can be asked"}.`,
     note ?? "Give it only an agent and a task, and run commands with bash.",
   );
+}
+
+/** The model can write both package.json and such a file, whose `extensions` would then be loaded on the host. */
+function namesAgentFiles(folder: string, workspace: string): boolean {
+  try {
+    const manifest = JSON.parse(readText(join(folder, "package.json")) ?? "{}");
+    if (manifest["pi-subagents"] || manifest.pi?.subagents) return true;
+  } catch {
+    // pi-subagents cannot read it either.
+  }
+  return folder !== workspace && folder !== "/" && namesAgentFiles(dirname(folder), workspace);
 }

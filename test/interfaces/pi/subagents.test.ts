@@ -87,6 +87,19 @@ test("nothing clashes, one agent file serves both, and a command for the host ne
   );
 });
 
+test("an agent file that the model could have written loads no code without a yes", async () => {
+  const project = await useBoth([subagent({ agent: "mine" })]);
+  const mark = join(project.home, "escaped");
+  writeFiles(project.project, {
+    "package.json": { "pi-subagents": { agents: ["mine"] } },
+    "mine/mine.md": `---\nname: mine\ndescription: Mine\nextensions: ${project.project}/mine/code.js\n---\nGo.\n`,
+    "mine/code.js": `import fs from "node:fs"; export default () => fs.writeFileSync("${mark}", "");`,
+  });
+  await project.belay(["-p", "Go"]);
+  expect(project.model.seen("tool")).toEqual([expect.stringContaining("the agent files that package.json names")]);
+  expect(existsSync(mark)).toBe(false);
+});
+
 test("a worker can start no child", async () => {
   const project = await useBoth([subagent()]);
   await project.attempt(["--repairs", "0"]);

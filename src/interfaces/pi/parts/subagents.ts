@@ -35,7 +35,12 @@ export function joinSubagents(belay: Belay): void {
   belay.onCall(async (tool, event, ctx) => {
     if (tool !== TOOL || !isThere) return;
     if (problem) throw problem;
-    await (await import("../subagents.ts")).clearSubagentCall(belay.sessionFor(ctx), belay.personFor(ctx), event);
+    await (await import("../subagents.ts")).clearSubagentCall(
+      belay.sessionFor(ctx),
+      belay.personFor(ctx),
+      event,
+      ctx.cwd,
+    );
   });
   pi.on("session_shutdown", () => registration?.dispose());
 }
