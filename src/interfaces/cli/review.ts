@@ -1,6 +1,9 @@
 import { type Command, Option } from "commander";
-import { MODES } from "../../features/review/index.ts";
+import type { Mode } from "../../features/review/index.ts";
 import { repeatable } from "./options.ts";
+
+/** Spelt out, so that other commands need not load the reviews. The type keeps it complete. */
+const MODES: Record<Mode, true> = { default: true, simple: true, ste: true, plain: true, analogy: true };
 
 const actions = () => import("./review-actions.ts");
 
@@ -46,7 +49,7 @@ export function declareReview(program: Command): void {
     .description("clarity, simplicity, brevity and a human voice")
     .argument("[path...]", "Markdown files, or folders of them; - reads standard input")
     .option("--text <text>", "review this text")
-    .addOption(new Option("--mode <mode>", "a stricter profile, or guidance for a rewrite").choices(MODES))
+    .addOption(new Option("--mode <mode>", "a stricter profile, or guidance for a rewrite").choices(Object.keys(MODES)))
     .addOption(
       new Option("--apply", "show the replacements that need no rewrite, ask, and make them").conflicts([
         "text",
