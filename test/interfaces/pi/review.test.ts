@@ -1,6 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { joinReview } from "../../../src/interfaces/pi/parts/review.ts";
 import { RENAMED, TOTAL } from "../../features/review/support.ts";
 import { call, say, useMachine, useModel, usePi, writeFiles } from "../../support/index.ts";
 
@@ -100,4 +101,15 @@ test("/review and /scan report into the conversation, and a rewriting mode start
   expect(model.seen("user").join("\n")).toMatch(
     /\[inflated\][\s\S]*LLM01[\s\S]*No findings[\s\S]*was rewritten[\s\S]*one analogy/,
   );
+});
+
+test("a whole word gets no completion, so one Enter runs the command", () => {
+  const commands = new Map();
+  joinReview({
+    onStart: (start) => start({ uses: () => true }),
+    command: (name, command) => commands.set(name, command),
+    pi: { registerTool() {} },
+  });
+  const offered = (typed) => commands.get("review").getArgumentCompletions(typed);
+  expect([offered("co"), offered("code")]).toEqual([[{ value: "code", label: "code" }], []]);
 });

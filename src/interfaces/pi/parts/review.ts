@@ -64,9 +64,10 @@ export function joinReview(belay: Belay): void {
     if (!session.uses("review")) return;
     belay.command("review", {
       description: "Advice: /review plan FILE | code [PATH] [--diff] | prose [PATH] [--mode MODE] [--apply]",
+      // While a completion is on offer, Enter takes it and does not run the command.
       getArgumentCompletions: (start) =>
         ["plan", "code", "prose"]
-          .filter((kind) => kind.startsWith(start))
+          .filter((kind) => kind.startsWith(start) && kind !== start)
           .map((kind) => ({ value: kind, label: kind })),
       run: async (args, ctx) => (await import("../review-command.ts")).reviewCommand(belay, args, ctx),
     });
