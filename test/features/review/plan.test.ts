@@ -82,6 +82,48 @@ test("gives the version and licence of a dependency that has it", async () => {
   ).toEqual([["kit 1.2.3 ISC"], ["Py-Kit 2.1 BSD-3-Clause"], ["example.com/Kit v3.0.0 Apache-2.0"], ["kit 4.0.1 MIT"]]);
 });
 
+test("finds what CommonJS exports, and a library's function that has one word or more options", async () => {
+  const { plan, project } = useRepository({
+    ".gitignore": "node_modules\n.venv\n",
+    "package.json": { dependencies: { kit: "^1", slugify: "^1" } },
+    "requirements.txt": "tiny\n",
+    "a.py": "",
+    "b.py": "",
+    "dates.js": "function formatDate(date) {}\nfunction padZero(n) {}\nmodule.exports = { formatDate };",
+  });
+  writeFiles(project, {
+    "node_modules/kit/package.json": { version: "1.0.0" },
+    "node_modules/kit/debounce.js": "function debounce(fn, wait, options) {}\nmodule.exports = debounce;",
+    "node_modules/kit/more.js":
+      "const cloneDeep = (a) => a;\nfunction parse(a) {}\nexports.cloneDeep = cloneDeep;\nexports.parse = parse;",
+    "node_modules/kit/group.js": "var groupBy = aggregator();\nmodule.exports = groupBy;",
+    "node_modules/slugify/package.json": { version: "1.0.0" },
+    "node_modules/slugify/index.js": "module.exports = function slugify(text) {};",
+    ".venv/lib/python3.12/site-packages/tiny-1.0.dist-info/RECORD": "tiny.py,,\n",
+    ".venv/lib/python3.12/site-packages/tiny.py": "def ensure_text(s, encoding='utf-8'): pass",
+  });
+  const review = await plan({
+    symbols: [
+      "formatDate(date)",
+      "padZero(n)",
+      { signature: "debounce(fn, wait)", file: "a.js" },
+      "cloneDeep(value)",
+      "cloneDeep(value, depth)",
+      "parse(text: string): Tree",
+      "slugify(text: string): string",
+      "ensure_text(s)",
+      "groupBy(items, key)",
+    ],
+  });
+  expect(review.findings.map(({ message }) => message.split(" ")[0])).toEqual([
+    "formatDate",
+    "cloneDeep",
+    "slugify",
+    "ensure_text",
+  ]);
+  expect(describeReview(review).match(/(?<=^Related to )\w+/gm)).toEqual(["debounce", "cloneDeep", "groupBy"]);
+});
+
 const MARKDOWN = `# Checkout
 
 ## Requirements
@@ -131,6 +173,12 @@ test("maps requirements to files and tests, and says what does not add up", asyn
   ]);
   expect((await plan({}, { text: MARKDOWN })).budget).toEqual(review.budget);
   expect(review.costs).toMatchObject({ files: 1, testCases: 4 });
+});
+
+test("names the plan's file from the project, however it was given", async () => {
+  const { plan, project } = useRepository({ "plan.md": MARKDOWN });
+  const { findings } = await plan({}, { path: `${project}/plan.md` });
+  expect(new Set(findings.map(({ file }) => file))).toEqual(new Set(["plan.md"]));
 });
 
 test("reads YAML as people write it", async () => {

@@ -147,7 +147,9 @@ const INSTALLED: Record<
       /^License-Expression: (.+)/m.exec(text) ??
       /^Classifier: License :: .*:: (.+)/m.exec(text) ??
       /^License: (.+)/m.exec(text);
-    const module = /^(\w+)\/__init__\.py,/m.exec(await read(join(info, "RECORD")))?.[1] ?? importName(name);
+    const record = await read(join(info, "RECORD"));
+    // A small package is one file.
+    const module = (/^(\w+)\/__init__\.py,/m.exec(record) ?? /^(\w+\.py),/m.exec(record))?.[1] ?? importName(name);
     return { folder: join(dirname(info), module), version: /^Version: (.+)/m.exec(text)?.[1], licence: licence?.[1] };
   },
   async go({ name, range }, home, read) {

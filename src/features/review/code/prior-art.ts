@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { listOf } from "../../../base/text/index.ts";
 import { isCopy, isVariant } from "./clones.ts";
 import type { Dependency } from "./dependencies.ts";
@@ -48,6 +49,11 @@ function wording(words: string[], name: string): number {
   return new Set(words.filter((word) => others.includes(word))).size / Math.max(1, new Set([...words, ...others]).size);
 }
 
+/** Whether a file or its package is named after a function, as `lodash/debounce.js` and `slugify/index.js` are. */
+function isModuleOf(name: string, path: string): boolean {
+  return basename(path.replace(/(?:\/(?:src|lib|dist))?\/(?:index|__init__)\.[\w.]+$/, "")).split(".")[0] === name;
+}
+
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 type Case = { score: number; evidence: string[] } | undefined;
@@ -95,8 +101,9 @@ function byOutline(wanted: Wanted, words: string[], unit: Unit, file: SourceFile
   const sharesUses =
     calls.length > 0 && calls.length + imports.length >= Math.max(wanted.uses.length > 0 ? 2 : 3, uses.length * 0.6);
   if (sharesUses) evidence.push(`it also uses ${listOf([...calls, ...imports])}`);
-  // One word, such as `parse`, names a different thing in each package.
-  const isSameExport = alike === 1 && unit.isExported && (words.length > 1 || (isOwn && !wanted.hasBody));
+  // One word, such as `parse`, names a different thing in each package, unless it has a module to itself.
+  const isTelling = words.length > 1 || (isOwn ? !wanted.hasBody : isModuleOf(unit.name, file.path));
+  const isSameExport = alike === 1 && unit.isExported && isTelling;
   if (isSameExport) evidence.push("an export of the same name");
   const isMatch =
     isSameExport ||

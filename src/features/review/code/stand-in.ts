@@ -18,14 +18,20 @@ function isSameCode(from: string, planned: Unit, unit: Unit, file: SourceFile): 
   return !isVariant([from, planned], [file, unit]);
 }
 
-function isSameExport({ name, unit: planned }: Wanted, found: Unit | { name: string }): boolean {
+function isSameExport(wanted: Wanted, found: Unit | { name: string }, file: SourceFile, isOwn: boolean): boolean {
+  const { name, unit: planned } = wanted;
   const unit = "print" in found ? found : undefined;
   const bare = (text: string): string => text.replace(/(?<=.)_(?=.)/g, "").toLowerCase();
   // A method is read with its object's name, and a type is no function.
   if (planned?.isMember || (!unit && /^\p{Lu}/u.test(found.name) && /^\p{Ll}/u.test(name))) return false;
-  if (bare(name) !== bare(found.name) || wordsOf(name).length < 2 || unit?.isExported === false) return false;
+  if (bare(name) !== bare(found.name) || unit?.isExported === false) return false;
+  // One word says what a function does only where it is also the name of its package.
+  if (wordsOf(name).length < 2 && !file.path.includes(`node_modules/${name}/`)) return false;
   // `total()` may only be a way to write the name.
-  return !(planned?.parameters.length || planned?.returns) || planned.parameters.length === unit?.parameters.length;
+  if (!(planned?.parameters.length || planned?.returns)) return true;
+  // A library's function often takes options as well.
+  const spare = (unit?.parameters.length ?? -1) - planned.parameters.length;
+  return isOwn ? spare === 0 : spare >= 0;
 }
 
 /** Whether a match could be used in place of what is planned. `isOwn` is false for a dependency. */
@@ -33,7 +39,7 @@ export function canStandIn(wanted: Wanted, found: Unit | { name: string }, file:
   if (wanted.isUnread || (isOwn && (file.isBorrowed || !canImport(wanted.file ?? "", file.path)))) return false;
   if (wanted.unit && wanted.hasBody) return "print" in found && isSameCode(wanted.file ?? "", wanted.unit, found, file);
   // In Python, Go and Rust a name is read with its module's, so two modules often use one for different things.
-  return (!isOwn || file.family === "js") && isSameExport(wanted, found);
+  return (!isOwn || file.family === "js") && isSameExport(wanted, found, file, isOwn);
 }
 
 /** Two modules with one set of names, such as one for each shell, mean their own functions by the same text. */

@@ -17,6 +17,8 @@ const KEYWORDS: [RegExp, string][] = [
   [/^func /, "go"],
   [/^(?:pub\S* )?(?:async |const |unsafe )*fn /, "rs"],
 ];
+/** Python's grammar takes most bare signatures too. These are spelt as TypeScript and JavaScript are. */
+const SCRIPT_STYLE = /^[a-z]+[A-Z]\w*\(|^\w+\(.*\): \w/;
 const EMPTY_BODY_TOKENS = 1;
 
 /** Parses a planned symbol's code. Its language is that of its file, of its first keyword, or of the repository. */
@@ -24,7 +26,9 @@ export async function wantedOf({ name, signature, body, file, uses }: Planned, u
   const code = textOf(Buffer.from(body ?? signature ?? ""));
   const keyword = KEYWORDS.find(([start]) => start.test((signature ?? code).trim()))?.[1];
   const stated = languageOf(file ?? "") ?? LANGUAGES[keyword ?? ""];
-  for (const language of code ? (stated ? [stated] : [...new Set([...usual, LANGUAGES.ts as Language])]) : []) {
+  const likely = SCRIPT_STYLE.test(code) ? usual.filter(({ family }) => family === "js") : [];
+  const candidates = stated ? [stated] : new Set([...likely, ...usual, LANGUAGES.ts as Language]);
+  for (const language of code ? candidates : []) {
     const forms =
       body && signature
         ? [code, `${signature} {\n${code}\n}`, `${signature.replace(/:$/, "")}:\n${code.replace(/^/gm, " ")}`]

@@ -45,6 +45,8 @@ class Walk {
   readonly #globals = new Globals();
   readonly #path: Syntax[] = [];
   readonly #exported = new Set<string>();
+  /** Top-level values and types, which a later statement may export. */
+  readonly #private: Facts["exports"] = [];
   readonly #recursive = new Set<Unit>();
   readonly #testsFrom: number;
   #unit: Unit | undefined;
@@ -64,6 +66,7 @@ class Walk {
   through(root: Syntax): Facts {
     this.#visit(root, 0);
     for (const unit of this.#facts.units) unit.isExported ||= this.#exported.has(unit.name);
+    this.#facts.exports.push(...this.#private.filter(({ name }) => this.#exported.has(name)));
     return { ...this.#facts, globals: this.#globals.written() };
   }
 
@@ -230,6 +233,16 @@ class Walk {
       const targets = target.type.endsWith("_list") ? target.children : [target];
       for (const each of targets)
         if (each.type === "identifier") this.#globals.write(this.#source(each), this.#unit.name);
+    } else if (role === "assignment") this.#exportByAssignment(node);
+  }
+
+  /** CommonJS assigns a name, a named function or an object of names. */
+  #exportByAssignment(node: Syntax): void {
+    const value = childAt(node, "right");
+    if (!value || !/^(?:module\.)?exports\b/.test(this.#source(childAt(node, "left")))) return;
+    for (const each of value.type === "object" ? value.children : [value]) {
+      const name = childAt(each, "value") ?? childAt(each, "name") ?? each;
+      if (/^(?:shorthand_property_)?identifier$/.test(name.type)) this.#exported.add(this.#source(name));
     }
   }
 
@@ -274,8 +287,10 @@ class Walk {
       node.role === "binding" && this.#language.variable?.test(this.#text.slice(statement.start, statement.start + 30));
     for (const name of names.map(this.#source)) {
       this.#globals.declare(name, isVariable ? this.#line(node) : undefined);
-      if (childAt(node, "value")?.role !== "function" && this.#isExported(name, node))
-        this.#facts.exports.push({ name, line: this.#line(node) });
+      const value = childAt(node, "value");
+      if (value?.role === "function" || this.#isInside(node)) continue;
+      if (this.#isExported(name, node)) this.#facts.exports.push({ name, line: this.#line(node) });
+      else if (!this.#source(value).startsWith("require(")) this.#private.push({ name, line: this.#line(node) });
     }
   }
 }

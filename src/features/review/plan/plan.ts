@@ -2,7 +2,7 @@ import { normalize } from "node:path";
 import type { Ledger } from "../../../base/ledger/index.ts";
 import { BelayError, workspaceOf } from "../../../base/system/index.ts";
 import * as code from "../code/index.ts";
-import { type Reach, readSource, withLineFeeds } from "../files.ts";
+import { type Reach, readSource, shownPath, withLineFeeds } from "../files.ts";
 import { locator, reviewOf } from "../finding.ts";
 import { type Budget, drawBudget } from "./budget.ts";
 import { type Plan, parsePlan, planOfCard, readPlan } from "./input.ts";
@@ -160,6 +160,6 @@ async function load(
     return starts.map((start) => source?.indexOf(start) ?? -1).find((offset) => offset >= 0) ?? 0;
   };
   const place = (about: string): [string, number] =>
-    card ? [card.file, card.line] : [path ?? "plan", locate(offsetOf(about)).line];
+    card ? [card.file, card.line] : [shownPath(reach, path ?? "plan"), locate(offsetOf(about)).line];
   return { plan, place };
 }
