@@ -280,6 +280,13 @@ test("a function of a parallel module is only related", async () => {
   expect(review.priorArt.map(({ matches }) => matches[0].isStrong)).toEqual([false, true]);
 });
 
+test("the same text is no copy where each file has its own of what it calls", async () => {
+  const body = "export function diff(a, b, c, d) { return search(a.lines, b.lines, c.depth, d.depth, a.x, b.x); }\n";
+  const { plan } = useRepository({ "myers.ts": `${body}function search() {}`, "lcs.ts": "function search() {}" });
+  const review = await plan({ symbols: ["lcs.ts", "new.ts"].map((file) => ({ file, body })) });
+  expect(review.priorArt.map(({ matches }) => matches[0].isStrong)).toEqual([false, true]);
+});
+
 test("asks for a test only where behaviour changes", async () => {
   const { plan } = useRepository(FILES);
   const review = await plan({

@@ -7,7 +7,7 @@ import type { Language } from "./languages.ts";
 /** Entries that were not used are dropped once they outnumber those that were by this many. */
 const SPARE_ENTRIES = 500;
 const GENERATED =
-  /^[ \t]*(?:\/[/*]|[#*]|""")[^\w\n]*(?:@generated|(?:this (?:file|code) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated (?:by|from|file|code)\b|do not edit\b|auto-?generated)/im;
+  /^[ \t]*(?:\/[/*]|[#*]|""")[^\w\n]*(?:@preserve )?(?:@generated|(?:this (?:file|code) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated (?:by|from|file|code)\b|do not edit\b|auto-?generated)/im;
 /** What compilers, esbuild, Rollup, webpack, Browserify, Jison and Peggy write. */
 const BUNDLED =
   /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function (?:_interopRequireDefault|_classCallCheck|getDefaultExportFromCjs|peg\$parse)|symbols_: \{|\/\*{6}\/|\},\{.{0,200}\}\],\d+:\[function\(require)/m;

@@ -11,7 +11,7 @@ const COGNITIVE_LIMITS = { old: 50, new: 35 };
 const MIN_DEPTH = 2.25;
 
 const SET_ASIDE =
-  /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|dist|bundle|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
+  /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|_*(?:auto)?generated_*|dist|bundle|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
 
 /** The folder of vendored code, build output, examples or the like that holds a file. */
 export function setAsideIn(path: string): string | undefined {

@@ -197,7 +197,7 @@ export function compiledAmong(paths: string[]): Set<string> {
 }
 
 const PLATFORM =
-  /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])/;
+  /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])|\.(?:web|native|ios|node|deno|bun)\.\w+$/;
 
 /** Code for one version of an API, or that runs in a page or a worker, stands alone. */
 const REALM = /(?<=^|\/)(?:v\d+\w*|client|public|static)(?=\/)|(?<=^|[/.-])(?:worker|client|server)(?=\.[jt]s)/;

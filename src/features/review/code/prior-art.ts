@@ -150,12 +150,8 @@ export function findPriorArt(wanted: Wanted, shelves: Shelf[]): Match[] {
   const isKnown = home?.imports.some(({ names }) => names.includes(wanted.name));
   if (!wanted.hasBody && (exporters.size > 1 || isKnown)) for (const match of matches) match.isStrong = false;
   for (const match of matches.filter(({ isStrong, dependency }) => isStrong && !dependency)) {
-    if (
-      areParallel(
-        home,
-        shelves[0]?.files.find(({ path }) => path === match.file),
-      )
-    )
+    const file = shelves[0]?.files.find(({ path }) => path === match.file);
+    if (areParallel(home, file, wanted.unit?.calls.filter((name) => name !== wanted.name) ?? []))
       match.isStrong = false;
   }
   const best = new Map<string, Match>();

@@ -43,12 +43,13 @@ export function canStandIn(wanted: Wanted, found: Unit | { name: string }, file:
 }
 
 /** Two modules with one set of names, such as one for each shell, mean their own functions by the same text. */
-export function areParallel(file: SourceFile | undefined, other: SourceFile | undefined): boolean {
+export function areParallel(file: SourceFile | undefined, other: SourceFile | undefined, calls: string[]): boolean {
   if (!file || !other || file === other) return false;
   const [names, others] = [file, other].map(({ units }) => new Set(units.map(({ name }) => name))) as [
     Set<string>,
     Set<string>,
   ];
-  const shared = [...names].filter((name) => others.has(name)).length;
-  return shared >= 3 && shared >= 0.6 * Math.max(names.size, others.size);
+  const shared = [...names].filter((name) => others.has(name));
+  const isAlike = shared.length >= 3 && shared.length >= 0.6 * Math.max(names.size, others.size);
+  return isAlike || shared.some((name) => calls.includes(name));
 }

@@ -10,7 +10,7 @@ const anyOf = (patterns: string): string => `(?:${words(patterns).join("|")})`;
 
 /** Work that changes no behaviour, or that no test could show. */
 const CHORE = new RegExp(
-  `^\\W*${anyOf(`document chore rename move publish promote announce bump upgrade research investigate decide build ci
+  `^\\W*${anyOf(`document chore renamed? moved? publish promote announce bump upgrade research investigate decide build ci
     tests? disable revert update regenerate`)}\\b(?! (?:an?|the) )|\\b${anyOf(`README changelog docs? docstrings? documentation blog typos? spelling
     refactor\\w* clean\\s?up simplif\\w+ deprecat\\w+ unused lint\\w* mypy typing type\\s(?:hints|annotations) imports
     warnings dependenc\\w+ deps? vendor\\w* embedded\\scop\\w+ reproducib\\w+ FTBFS efficient faster speed\\sup`)}\\b`,
