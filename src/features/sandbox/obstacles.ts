@@ -36,7 +36,8 @@ const HOST_SOCKET = /(on|through) socket ["']\/(var\/)?run\/|\.s\.PGSQL\.\d+" fa
 const NO_ROUTE =
   /EAI_AGAIN|ENETUNREACH|Temporary failure in name resolution|Network is unreachable|UnknownHostException/;
 const CANNOT_SIGN = /failed to sign the data|Couldn't load public key/;
-const COMPLAINT = /\b(\w*error|fatal|failed)\b|refused|Read-only file system|resource busy|sudo: |Cannot connect/i;
+const COMPLAINT =
+  /\b(\w*error|fatal|failed)\b|refused|Read-only file system|resource busy|sudo: |Cannot connect|\bE(ROFS|BUSY|AI_AGAIN|NETUNREACH)\b/i;
 /** A test that passed, or a line of code. */
 const NO_COMPLAINT = /^\s*([✓✔√+-]|ok )|\b(throw|raise|PASSED)\b/;
 
@@ -99,7 +100,7 @@ export function explainWalls({ places, text }: Failure): string[] {
     hidden.length > 0 &&
       `Belay's sandbox hides ${name(hidden)}. The person can open a path with \`belay grants add allow --path PATH\`, for commands that name it.`,
     failing.length > 0 &&
-      `Belay's sandbox keeps ${name(failing)} read-only, like all outside the workspace and /tmp. Name the path in the command, and the person is asked.`,
+      `Belay's sandbox keeps ${name(failing)} read-only, like all outside the workspace and /tmp. Name the path in the command, and the person is asked. For a tool's own files in the home folder, set HOME=/tmp instead.`,
     failing.length === 0 &&
       MOUNT_ERROR.test(text) &&
       "Belay's sandbox keeps some files read-only: all outside the workspace and /tmp, .env files, agents' settings, and git's config and hooks. Run git itself to change harmless settings, unless its config holds a login, and ask the person for the rest.",

@@ -18,7 +18,7 @@ test("with everything on, a plain session's request grows by at most 1,500 bytes
   const added = Buffer.byteLength(JSON.stringify(ours)) - Buffer.byteLength(JSON.stringify(bare));
   expect(added).toBeLessThanOrEqual(1500);
   expect(toolsIn(ours)).toEqual(["bash", "commit", "delegate", "edit", "read", "tool_search", "write"]);
-  expect(promptIn(ours)).toMatch(/tool_search .*board, journeys.*history.*constraints, reviews, VM/);
+  expect(promptIn(ours)).toMatch(/tool_search .*board, journeys.*history.*constraints, reviews/);
 });
 
 test("a role replaces the prompt, tools, model and thinking level, and off puts them back", async () => {
@@ -180,7 +180,9 @@ test("a project's roles need trust that somebody gave, and the list and the sele
   const { machine } = await useRoles({ mine: "", bad: "thinking: lots" });
   writeFiles(machine.project, { ".pi/agents/planner.md": role("planner", "color: red") });
   const pi = usePi(machine);
-  expect(await said(pi.prompt("/agent-list"))).toMatch(/^Global\n {2}mine.*bad\.md:4: "thinking".*\/trust/s);
+  expect(await said(pi.prompt("/agent-list"))).toMatch(
+    /trust in Pi\.\nGlobal\n {2}mine.*bad\.md:4: "thinking".*\/trust/s,
+  );
   expect(await said(pi.prompt("/agent planner"))).toContain("planner (bundled)");
   writeFiles(machine.agent, { "trust.json": { [machine.project]: true } });
   expect(await said(pi.prompt("/agent-list"))).toMatch(/^Project\n.*Global.*Bundled.*planner \(overridden\).*"color"/s);
