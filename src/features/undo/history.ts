@@ -5,6 +5,7 @@ import { oneLine } from "../../base/text/index.ts";
 import { changesBetween } from "./changes.ts";
 import type { Snapshot } from "./entry.ts";
 import { NAMED_LIMITS, WORKSPACE_LIMITS } from "./limits.ts";
+import { OwnWork } from "./own-work.ts";
 import { netChanges, planSteps, type Span, type Step } from "./plan.ts";
 import { type Checkpoint, Store } from "./store.ts";
 import { Tree } from "./tree.ts";
@@ -37,6 +38,7 @@ export class History {
   readonly checkpoints: Checkpoint[];
   readonly #view = createViewer(this.store.contents);
   readonly #spans = new Map<Checkpoint, Span>();
+  readonly #own = new OwnWork();
   readonly #undone = new Set<string>();
 
   constructor(workspace: string) {
@@ -121,7 +123,11 @@ export class History {
 
   #spanTo(after: View, checkpoint: Checkpoint): Span {
     const before = this.#view(checkpoint.before);
-    return { before, after, changes: changesBetween(before, after, checkpoint.git), interrupted: !checkpoint.after };
+    const changes = changesBetween(before, after, checkpoint.git).filter(
+      (each) => !this.#own.includes(each, checkpoint),
+    );
+    if (!checkpoint.after) return { before, after, changes, doubt: "interrupted" };
+    return { before, after, changes, doubt: this.#own.hasMerged(changes, checkpoint) ? "accepted" : undefined };
   }
 }
 

@@ -34,7 +34,7 @@ export async function formatPatch(steps: readonly Step[], place: Place, contents
         undefined,
         options,
       );
-      parts.push(printable(patch?.replace(/\n$/, "") ?? "(too many differences to show)"));
+      parts.push(printable(patch?.replaceAll("\r\n", "\n").replace(/\n$/, "") ?? "(too many differences to show)"));
     }
   }
   const rest = steps.filter((step) => !isText(step) || modeOf(step.target ?? step.current)?.startsWith("d"));

@@ -9,6 +9,7 @@ import type { View } from "./view.ts";
 export const DOUBTS = {
   edited: "changed by someone else since",
   interrupted: "Pi stopped during the call, so this may be a later edit",
+  accepted: "a card was accepted during the call, so this may be its work",
   shared: "another session was changing it too",
   worktree: "checked out in another worktree",
   history: "the repository has moved on since",
@@ -20,7 +21,8 @@ export interface Span {
   before: View;
   after: View;
   changes: Change[];
-  interrupted: boolean;
+  /** Why not all of them may be the call's. */
+  doubt?: "interrupted" | "accepted";
 }
 
 /** One item to put back. */
@@ -67,10 +69,10 @@ export function planSteps(situation: Situation): Step[] {
 /** The changes of several calls as one. What a later call put back by itself is no change. */
 export function netChanges(spans: readonly Span[]): (Change & Pick<Step, "doubt">)[] {
   const net = new Map<RawPath, Change & Pick<Step, "doubt">>();
-  for (const { changes, interrupted } of spans) {
+  for (const { changes, doubt: mixed } of spans) {
     for (const change of changes) {
       const earlier = net.get(change.item.path);
-      let doubt = earlier?.doubt ?? (interrupted ? "interrupted" : undefined);
+      let doubt = earlier?.doubt ?? mixed;
       if (earlier && !isSame(earlier.after, change.before)) doubt ??= "edited";
       net.set(change.item.path, { ...(earlier ?? change), after: change.after, doubt });
     }

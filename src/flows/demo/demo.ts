@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { git } from "../../base/git/index.ts";
 import { BelayError, packageRoot, removeTree } from "../../base/system/index.ts";
 import { shellWord } from "../../base/text/index.ts";
+import { findPi } from "../placements/index.ts";
 import { makeHome, writeFiles } from "./home.ts";
 import { bash, byTask, say, startModel, write } from "./model.ts";
 import { MENDED, SAMPLE, TESTS } from "./sample.ts";
@@ -48,6 +49,7 @@ const NIGHT = {
 
 /** Plays a small night and its morning in a throwaway home folder. `show` announces each command, which then prints for itself. */
 export async function playDemo(show: (title: string, command: string) => void, signal: AbortSignal): Promise<void> {
+  findPi();
   const { root, agent, project, env } = makeHome();
   const model = await startModel(byTask(NIGHT));
 
