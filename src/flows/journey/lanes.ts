@@ -23,7 +23,7 @@ export class BoardWatch {
     if (!card || cardDigest(card) !== approved)
       throw new Obstacle("The card was edited or removed after the journey was approved.");
     const obstacle = obstacleTo(card);
-    if (obstacle) throw new Obstacle(`The card is no longer wanted. ${obstacle}`);
+    if (obstacle) throw new Obstacle(`The card can no longer run. ${obstacle}`);
     return { file: board.file, digest };
   }
 
