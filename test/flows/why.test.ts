@@ -48,7 +48,12 @@ test("walks from a line to the call, prompt and approval, whatever tool wrote it
   ]);
   expect(kindsOf(second.graph)).toEqual(expect.arrayContaining(["prompt > call", "call > approval", "call > file"]));
   expect([byHand.changes, file.total]).toEqual([[], 3]);
-  const { causes, effects } = await json(machine, ["trace", second.changes[0].calls[0].id]);
+  const [{ id: cite, label: snippet }] = second.changes[0].calls;
+  const { causes, effects, hits, total } = await json(machine, ["trace", cite]);
+  expect([hits[0], total]).toEqual([{ cite, snippet }, 1 + causes.length + effects.length]);
+  expect(second.hits).toContainEqual({ cite, snippet });
+  const logged = await json(machine, ["log", "--type", "call.judged"]);
+  expect((await json(machine, ["trace", logged.hits[0].cite])).id).toBe(logged.hits[0].cite);
   expect([causes, effects].map((nodes) => nodes.map(({ kind }) => kind))).toEqual([
     ["reply", "prompt", "checkpoint"],
     ["approval"],

@@ -66,9 +66,23 @@ export async function searchCommand(words: string[], flags: Flags & Query & { re
   print([formatCount(results, flags.offset) + more + wider, ...formatDamage(results.damage)], console.error);
 }
 
+const hitOf = ({ id, label }: { id: string; label: string }): { cite: string; snippet: string } => ({
+  cite: id,
+  snippet: label,
+});
+
 export async function traceCommand(cite: string, flags: Flags & { around: number; page: number }): Promise<void> {
   const traced = await inScope(undefined, (history) => trace(history, { cite, ...flags }));
-  if (flags.json) return printJson(traced);
+  if (flags.json) {
+    const hits =
+      "id" in traced
+        ? [traced, ...traced.causes, ...traced.effects].map(hitOf)
+        : [traced.self, ...traced.ancestors, ...traced.descendants].map(({ session, relation }) => ({
+            cite: session,
+            snippet: relation,
+          }));
+    return printJson({ total: hits.length, hits, ...traced });
+  }
   print(formatTrace(traced));
   if (traced.pages > 1) console.error(`Page ${traced.page} of ${traced.pages}. Pass --page for another.`);
   print(formatDamage("damage" in traced ? traced.damage : []), console.error);
@@ -78,7 +92,7 @@ export async function whyCommand(target: string, flags: Flags & { at?: string; l
   const { formatAnswer, isRecorded, why } = await import("../../flows/history/index.ts");
   const answer = await withProgress((watch) => why(process.cwd(), { target, ...flags }, watch));
   process.exitCode = answer.changes.some(isRecorded) ? 0 : 1;
-  if (flags.json) printJson(answer);
+  if (flags.json) printJson({ ...answer, hits: answer.graph.nodes.map(hitOf) });
   else print(formatAnswer(answer));
 }
 

@@ -13,7 +13,11 @@ export function logCommand(stream: string | undefined, { type, limit, json }: Lo
   const total = ledger.count({ streams, type });
   const events = ledger.latest({ streams, type }, limit);
   if (json) {
-    printJson({ total, events });
+    const hits = events.map((event) => ({
+      cite: `${event.stream}#${event.seq}`,
+      snippet: oneLine(describe(event), 200),
+    }));
+    printJson({ total, hits, events });
     return;
   }
   if (total > events.length) console.error(`The newest ${events.length} of ${total} events. Pass --limit for more.`);
