@@ -1,4 +1,4 @@
-import type { AgentToolResult, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Person, requestApproval } from "../../../base/approval/index.ts";
 import { BelayError } from "../../../base/system/index.ts";
 import {
@@ -37,12 +37,11 @@ export async function constraintCommand(
 export async function proposeTool(
   { ledger, stream, workspace }: Session,
   person: Person | undefined,
-  input: { text?: string },
-): Promise<AgentToolResult<undefined>> {
-  const text = wordingOf(ledger, input.text ?? "");
+  proposal: string,
+): Promise<string> {
+  const text = wordingOf(ledger, proposal);
   const question = { title: "Make this a standing constraint of the project?", details: [text] };
   const { outcome } = await requestApproval(ledger, stream, person, { question, subject: { workspace, text } });
-  let reply = outcome === "declined" ? "The user said no." : "Nobody is here to accept it. Name it in your answer.";
-  if (outcome === "approved") reply = `It is in force, as ${addConstraint(ledger, workspace, text, "model").id}.`;
-  return { content: [{ type: "text", text: reply }], details: undefined };
+  if (outcome === "approved") return `It is in force, as ${addConstraint(ledger, workspace, text, "model").id}.`;
+  return outcome === "declined" ? "The user said no." : "Nobody is here to accept it. Name it in your answer.";
 }

@@ -1,17 +1,9 @@
-import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Desk } from "../../../flows/board/index.ts";
 import type { Belay } from "../belay.ts";
+import { completing, object, oneOf, registerTextTool, text, texts } from "./declare.ts";
 
 const VERBS = "show add edit move flag block propose confirm close remove plan".split(" ");
-
-const text = (description?: string) => ({ type: "string", description });
-const texts = (description: string) => ({ type: "array", items: { type: "string" }, description });
-const object = (properties: object, ...required: string[]) => ({
-  type: "object",
-  properties,
-  required,
-  additionalProperties: false,
-});
 
 const FIELDS = {
   title: text(),
@@ -42,7 +34,7 @@ const TOOLS = {
       "Ask to edit, move, flag, block, close or remove a card on the task board (TASKS.md). The user picks the card and approves.",
     parameters: object(
       {
-        action: { type: "string", enum: ["edit", "move", "flag", "block", "close", "remove"] },
+        action: oneOf("edit", "move", "flag", "block", "close", "remove"),
         card: text("Its id or title, as a hint"),
         lane: text("Proposed, Backlog, In progress, Review or Done"),
         flag: text("blocked, cancelled or none"),
@@ -72,8 +64,7 @@ export function joinBoard(belay: Belay): void {
     belay.command("board", {
       description: `The cards in TASKS.md: /board [${VERBS.join("|")}]`,
       immediate: true,
-      getArgumentCompletions: (start) =>
-        VERBS.filter((verb) => verb.startsWith(start)).map((verb) => ({ value: verb, label: verb })),
+      getArgumentCompletions: completing(VERBS),
       async run(args, ctx) {
         // Pi fires no input event for a command.
         const desk = { ...deskFor(ctx), prompt: `/board ${args}` };
@@ -82,11 +73,9 @@ export function joinBoard(belay: Belay): void {
       },
     });
     for (const [name, tool] of Object.entries(TOOLS)) {
-      const execute: ToolDefinition["execute"] = async (_id, input, _signal, _onUpdate, ctx) => {
-        const text = await (await import("../board-tools.ts")).runBoardTool(name as BoardTool, input, deskFor(ctx));
-        return { content: [{ type: "text", text }], details: undefined };
-      };
-      pi.registerTool({ name, label: name, exposure: "deferred", executionMode: "sequential", ...tool, execute });
+      registerTextTool(pi, { name, exposure: "deferred", executionMode: "sequential", ...tool }, async (input, ctx) =>
+        (await import("../board-tools.ts")).runBoardTool(name as BoardTool, input, deskFor(ctx)),
+      );
     }
   });
 }

@@ -2,20 +2,19 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Session } from "../../../flows/call/index.ts";
 import type { Belay } from "../belay.ts";
 import type { Keeper } from "../continuity/index.ts";
-
-const string = { type: "string" } as const;
+import { completing, integer, registerTextTool, text } from "./declare.ts";
 
 const RECALL = {
   name: "recall",
   description: "Read an entry of this conversation that compaction replaced, word for word. With no id, list them.",
-  parameters: { type: "object", properties: { id: string, offset: { type: "integer", minimum: 0 } } },
+  parameters: { type: "object", properties: { id: text(), offset: integer(0) } },
   annotations: { readOnlyHint: true },
 } as const;
 
 const PROPOSE = {
   name: "propose_constraint",
   description: "Ask the user to make a rule a standing constraint of this project, which outlasts this conversation.",
-  parameters: { type: "object", properties: { text: string }, required: ["text"] },
+  parameters: { type: "object", properties: { text: text() }, required: ["text"] },
 } as const;
 
 export function joinContinuity(belay: Belay): void {
@@ -95,27 +94,22 @@ function declare(belay: Belay, session: Session, load: () => Promise<typeof impo
     execute: async (_id, input, _signal, _update, ctx) => (await load()).recallTool(ctx, Object(input)),
   });
   if (session.envelope) return;
-  pi.registerTool<object>({
-    ...PROPOSE,
-    label: PROPOSE.name,
-    exposure: "deferred",
-    execute: async (_id, input, _signal, _update, ctx) =>
-      (await load()).proposeTool(session, belay.personFor(ctx), Object(input)),
-  });
+  registerTextTool(pi, { ...PROPOSE, exposure: "deferred" }, async (input: { text: string }, ctx) =>
+    (await load()).proposeTool(session, belay.personFor(ctx), input.text),
+  );
   // A delegate's task is a model's text, which must not run as a command.
   if (session.parent) return;
-  const verbs = (names: string[]) => (typed: string) =>
-    names.filter((verb) => verb.startsWith(typed)).map((verb) => ({ value: verb, label: verb }));
+
   belay.command("constraint", {
     description: "Standing rules for this project: /constraint [list | add TEXT | revoke ID]",
     immediate: true,
-    getArgumentCompletions: verbs(["list", "add", "revoke"]),
+    getArgumentCompletions: completing(["list", "add", "revoke"]),
     run: async (args, ctx) => (await load()).constraintCommand(session, belay.personFor(ctx), args, ctx),
   });
   // A session waits for those of `belay.command` before it ends, and this one may end it.
   pi.registerCommand("handover", {
     description: "A note for a fresh session: /handover [save [PATH] | new | resume [PATH]]",
-    getArgumentCompletions: verbs(["save", "new", "resume"]),
+    getArgumentCompletions: completing(["save", "new", "resume"]),
     handler: async (args, ctx) => (await load()).handoverCommand(belay, args, ctx),
   });
 }

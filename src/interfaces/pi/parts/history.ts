@@ -1,12 +1,7 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Belay } from "../belay.ts";
+import { integer, oneOf, text } from "./declare.ts";
 
-const text = (description: string): object => ({ type: "string", description });
-const whole = (minimum: number, maximum?: number): object => ({
-  type: "integer",
-  minimum,
-  ...(maximum && { maximum }),
-});
 const allProjects = { type: "boolean", description: "Look beyond this project. The user is asked." };
 
 const TOOLS = {
@@ -17,12 +12,12 @@ const TOOLS = {
       text: text('All words must occur, as any part of a word or path. "Double quotes" make a phrase.'),
       session: text('A session id, or "current"'),
       role: text("user, assistant, toolResult, compaction; or event, for verdicts and approvals"),
-      tool: { type: "string" },
+      tool: text(),
       since: text("A date, or an age such as 7d"),
-      until: { type: "string" },
-      standing: { type: "string", enum: ["current", "replaced", "logged"] },
-      limit: whole(1, 50),
-      offset: whole(0),
+      until: text(),
+      standing: oneOf("current", "replaced", "logged"),
+      limit: integer(1, 50),
+      offset: integer(0),
       allProjects,
     },
     required: ["text"],
@@ -32,8 +27,8 @@ const TOOLS = {
       "Read a cited history entry or event word for word, with its causes, effects and neighbours. Given a session id, lists its lineage.",
     properties: {
       cite: text('sessionId:seq:line, stream#seq, a session id, or "current"'),
-      around: whole(0, 20),
-      page: whole(1),
+      around: integer(0, 20),
+      page: integer(1),
       allProjects,
     },
     required: ["cite"],

@@ -1,20 +1,19 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { waitForQueue } from "../../../base/envelope/index.ts";
 import type { Envelope } from "../../../base/ledger/index.ts";
 import type { Session } from "../../../flows/call/index.ts";
 import type { Belay } from "../belay.ts";
 import type { JourneyInput } from "../journey.ts";
 import { WAITING } from "../limits.ts";
+import { registerTextTool, texts } from "./declare.ts";
 
 const RUN = {
   name: "journey_run",
-  label: "journey_run",
   description:
     "Run the task board's ready cards, or a list of tasks, with workers: now or overnight. Each ends as a checked branch. The user sees the plan, picks the cards and the mode, and approves.",
   parameters: {
     type: "object",
     properties: {
-      tasks: { type: "array", items: { type: "string" }, description: "Whole tasks. Leave out to use the board" },
+      tasks: texts("Whole tasks. Leave out to use the board"),
       steps: { type: "integer", minimum: 1, maximum: 200, description: "The most cards to attempt (50)" },
       step: { type: "boolean", description: "Wait for the user after each card" },
     },
@@ -26,7 +25,6 @@ const RUN = {
 
 const ASK = {
   name: "ask_person",
-  label: "ask_person",
   description: "Ask the person a question that only they can settle, and wait for the answer.",
   parameters: { type: "object", properties: { question: { type: "string" } }, required: ["question"] },
   annotations: { readOnlyHint: true },
@@ -40,17 +38,9 @@ export function joinJourney(belay: Belay): void {
 }
 
 function offerJourneys(belay: Belay): void {
-  const start = async (input: JourneyInput, ctx: ExtensionContext, signal?: AbortSignal): Promise<string> =>
-    (await import("../journey.ts")).startFromPi(belay, input, ctx, signal);
-  belay.pi.registerTool<object>({
-    ...RUN,
-    async execute(_id, { tasks, steps, step }: JourneyInput, signal, _onUpdate, ctx) {
-      return {
-        content: [{ type: "text", text: await start({ tasks, steps, step }, ctx, signal) }],
-        details: undefined,
-      };
-    },
-  });
+  registerTextTool(belay.pi, RUN, async ({ tasks, steps, step }: JourneyInput, ctx, signal) =>
+    (await import("../journey.ts")).startFromPi(belay, { tasks, steps, step }, ctx, signal),
+  );
   belay.command("journey", {
     description: "Run the board's ready cards with workers: /journey [--step] [CARD]...",
     run: async (args, ctx) => (await import("../journey.ts")).journeyCommand(belay, args, ctx),
@@ -74,12 +64,8 @@ function joinWorker({ pi }: Belay, session: Session, envelope: Envelope): void {
   // A refresh of the prompt cache costs money that no limit would see.
   pi.on("cache_warming_decision", () => ({ action: "stop" }));
   if (!envelope.attended) return;
-  pi.registerTool<object>({
-    ...ASK,
-    async execute(_id, { question }: { question?: string }, signal, _onUpdate, ctx) {
-      const answer = await ctx.ui.input(`The worker asks: ${question}`, "", { signal });
-      const text = answer?.trim() || "The person gave no answer. Decide for yourself.";
-      return { content: [{ type: "text", text }], details: undefined };
-    },
+  registerTextTool(pi, ASK, async ({ question }: { question: string }, ctx, signal) => {
+    const answer = await ctx.ui.input(`The worker asks: ${question}`, "", { signal });
+    return answer?.trim() || "The person gave no answer. Decide for yourself.";
   });
 }

@@ -1,13 +1,13 @@
-import type { ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Envelope } from "../../../base/ledger/index.ts";
 import { BelayError, explain } from "../../../base/system/index.ts";
 import type { Session } from "../../../flows/call/index.ts";
 import type { Belay } from "../belay.ts";
 import { tell } from "../host.ts";
+import { completing, registerTextTool } from "./declare.ts";
 
 const TOOL = {
   name: "vm_run",
-  label: "vm_run",
   description:
     "Run an untrusted bash command in a throwaway VM, on a copy of the workspace, once the user approves. There is no network, and nothing can be installed. The user decides whether its changes are applied.",
   parameters: {
@@ -47,19 +47,22 @@ export function joinMicrovm(belay: Belay): void {
     };
   }
 
-  const execute: ToolDefinition["execute"] = async (_id, input, signal, _onUpdate, ctx) => {
+  async function runInVm(
+    { command, loopback = false }: { command: string; loopback?: boolean },
+    ctx: ExtensionContext,
+    signal: AbortSignal | undefined,
+  ): Promise<{ text: string; isError: boolean }> {
     const session = belay.sessionFor(ctx);
     if (onIn !== session.stream)
       throw new BelayError("Belay refused this call: isolation is off.", "The person can type /isolation on.");
-    const { command, loopback = false } = input as { command: string; loopback?: boolean };
     const stop = AbortSignal.any([session.closing, ...(signal ? [signal] : [])]);
     using here = attended(ctx);
     const { text, failed } = await (await load()).runForModel(here, { command, loopback, cwd: ctx.cwd }, stop);
-    return { content: [{ type: "text", text }], details: undefined, isError: failed };
-  };
+    return { text, isError: failed };
+  }
 
   function offerTool(isOn: boolean): void {
-    if (isOn) pi.registerTool({ ...TOOL, execute });
+    if (isOn) registerTextTool(pi, TOOL, runInVm);
     pi.setActiveTools([...pi.getActiveTools().filter((name) => name !== TOOL.name), ...(isOn ? [TOOL.name] : [])]);
   }
 
@@ -94,11 +97,7 @@ export function joinMicrovm(belay: Belay): void {
     if (!session.uses("microvm") || session.parent) return;
     belay.command("isolation", {
       description: "Let the model run untrusted commands in a throwaway VM: /isolation [on|off]",
-      // A list that still offers a finished word would take the Enter.
-      getArgumentCompletions: (start) =>
-        ["on", "off"]
-          .filter((word) => word.startsWith(start) && word !== start)
-          .map((word) => ({ value: word, label: word })),
+      getArgumentCompletions: completing(["on", "off"]),
       async run(args, ctx) {
         if (!["on", "off", ""].includes(args)) throw new BelayError("Type /isolation on, or /isolation off.");
         if (args) {

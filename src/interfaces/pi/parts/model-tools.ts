@@ -1,9 +1,9 @@
 import type { Session } from "../../../flows/call/index.ts";
 import type { Belay } from "../belay.ts";
 import type { ModelTools } from "../model-tools.ts";
+import { completing, oneOf, registerTextTool, text } from "./declare.ts";
 
 const VERBS = ["inspect", "approve", "run", "stop", "rollback", "remove"];
-const string = { type: "string" } as const;
 
 const DEFINE = {
   name: "extension_define",
@@ -14,25 +14,24 @@ const DEFINE = {
   parameters: {
     type: "object",
     properties: {
-      name: { ...string, description: "a-z, 0-9 and -. Use it again for a new revision" },
-      description: string,
+      name: text("a-z, 0-9 and -. Use it again for a new revision"),
+      description: text(),
       tools: {
         type: "array",
         items: {
           type: "object",
           properties: {
-            name: { ...string, description: "Starts with ext_" },
-            description: string,
+            name: text("Starts with ext_"),
+            description: text(),
             parameters: { type: "object", description: "JSON Schema" },
           },
           required: ["name", "description"],
         },
       },
-      source: string,
-      prompt: string,
+      source: text(),
+      prompt: text(),
       workspace: {
-        ...string,
-        enum: ["none", "read", "write"],
+        ...oneOf("none", "read", "write"),
         description: "Access to project files. With none, the default, state is kept between calls. Never any network",
       },
       timeoutSeconds: { type: "number" },
@@ -44,7 +43,7 @@ const DEFINE = {
 const INSPECT = {
   name: "extension_inspect",
   description: "List the tools that models wrote for this project, or show one's source and last failure.",
-  parameters: { type: "object", properties: { name: string, revision: { type: "integer" } } },
+  parameters: { type: "object", properties: { name: text(), revision: { type: "integer" } } },
   annotations: { readOnlyHint: true },
 } as const;
 
@@ -58,24 +57,15 @@ export function joinModelTools(belay: Belay): void {
     if (!session.uses("roles")) return;
     belay.command("extension", {
       description: `Tools that the model wrote: /extension ${VERBS.join("|")} NAME`,
-      // A list that still offers a finished word would take the Enter.
-      getArgumentCompletions: (typed) =>
-        VERBS.filter((verb) => verb.startsWith(typed) && verb !== typed).map((verb) => ({ value: verb, label: verb })),
+      getArgumentCompletions: completing(VERBS),
       run: async (args, ctx) => (await open(session)).command(args, ctx),
     });
-    for (const tool of [DEFINE, INSPECT]) {
-      pi.registerTool<object>({
-        ...tool,
-        label: tool.name,
-        exposure: "deferred",
-        async execute(_id, input: { name?: string; revision?: number }) {
-          const { extensions } = await open(session);
-          const text =
-            tool === DEFINE ? await extensions.define(input) : extensions.inspect(input.name, input.revision);
-          return { content: [{ type: "text", text }], details: undefined };
-        },
-      });
-    }
+    registerTextTool(pi, { ...DEFINE, exposure: "deferred" }, async (input) =>
+      (await open(session)).extensions.define(input),
+    );
+    registerTextTool(pi, { ...INSPECT, exposure: "deferred" }, async (input: { name?: string; revision?: number }) =>
+      (await open(session)).extensions.inspect(input.name, input.revision),
+    );
   });
 
   pi.on("before_agent_start", async ({ systemPromptOptions: { sections } }) => {

@@ -1,17 +1,10 @@
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Belay } from "../belay.ts";
+import { completing, integer, object, oneOf, registerTextTool, text, texts } from "./declare.ts";
 
 const VERBS = ["start", "read", "trust", "untrust"];
 
-const text = (description: string) => ({ type: "string", description });
-const object = (properties: object, ...required: string[]) => ({
-  type: "object",
-  properties,
-  required,
-  additionalProperties: false,
-});
 const name = text("The worker's exact name");
-const seconds = (description: string) => ({ type: "integer", minimum: 0, maximum: 86_400, description });
+const seconds = (description: string): object => ({ ...integer(0, 86_400), description });
 const annotations = { readOnlyHint: true };
 
 const TOOLS = {
@@ -21,7 +14,7 @@ const TOOLS = {
     parameters: object(
       {
         role: text("Such as reviewer, builder or planner"),
-        place: { type: "string", enum: ["right", "below", "tab"] },
+        place: oneOf("right", "below", "tab"),
         name: text("Default: the role's"),
         model: text("Default: the role's, or yours"),
         repository: text("A trusted repository's path. Default: this one"),
@@ -41,7 +34,7 @@ const TOOLS = {
     parameters: object(
       {
         name,
-        tasks: { type: "array", items: { type: "string" } },
+        tasks: texts(),
         seconds: seconds("How long to wait for each. Default: 600. 0 sends one task without waiting"),
       },
       "name",
@@ -88,17 +81,14 @@ export function joinPanes(belay: Belay): void {
       description:
         "Named workers in tmux or Herdr: /panes [start ROLE [right|below|tab]|read NAME|trust [PATH]|untrust PATH]",
       immediate: true,
-      getArgumentCompletions: (start) =>
-        VERBS.filter((verb) => verb.startsWith(start)).map((verb) => ({ value: verb, label: verb })),
+      getArgumentCompletions: completing(VERBS),
       run: async (args, ctx) =>
         (await (args.startsWith("start") ? loadForModel() : load())).panesCommand(belay, args, ctx),
     });
     for (const [name, tool] of Object.entries(TOOLS)) {
-      const execute: ToolDefinition["execute"] = async (_id, input, signal, _onUpdate, ctx) => {
-        const { text, isError } = await (await loadForModel()).runPaneTool(belay, name as PaneTool, input, ctx, signal);
-        return { content: [{ type: "text", text }], details: undefined, isError };
-      };
-      pi.registerTool({ name, label: name, exposure: "deferred", ...tool, execute });
+      registerTextTool(pi, { name, exposure: "deferred", ...tool }, async (input, ctx, signal) =>
+        (await loadForModel()).runPaneTool(belay, name as PaneTool, input, ctx, signal),
+      );
     }
   });
 }

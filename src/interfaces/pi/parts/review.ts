@@ -1,8 +1,6 @@
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Belay } from "../belay.ts";
+import { completing, registerTextTool, text, texts } from "./declare.ts";
 
-const text = (description?: string): object => ({ type: "string", description });
-const texts = (description?: string): object => ({ type: "array", items: text(), description });
 const items = (properties: object): object => ({
   type: "array",
   items: {
@@ -64,11 +62,7 @@ export function joinReview(belay: Belay): void {
     if (!session.uses("review")) return;
     belay.command("review", {
       description: "Advice: /review plan FILE | code [PATH] [--diff] | prose [PATH] [--mode MODE] [--apply]",
-      // While a completion is on offer, Enter takes it and does not run the command.
-      getArgumentCompletions: (start) =>
-        ["plan", "code", "prose"]
-          .filter((kind) => kind.startsWith(start) && kind !== start)
-          .map((kind) => ({ value: kind, label: kind })),
+      getArgumentCompletions: completing(["plan", "code", "prose"]),
       run: async (args, ctx) => (await import("../review-command.ts")).reviewCommand(belay, args, ctx),
     });
     belay.command("scan", {
@@ -76,23 +70,16 @@ export function joinReview(belay: Belay): void {
       run: async (args, ctx) => (await import("../review-command.ts")).reviewCommand(belay, `scan ${args}`, ctx),
     });
     for (const [name, { description, ...schema }] of Object.entries(TOOLS)) {
-      belay.pi.registerTool({
+      const tool = {
         name,
-        label: name,
         description,
-        parameters: { type: "object", ...schema, additionalProperties: false } as ToolDefinition["parameters"],
+        parameters: { type: "object", ...schema, additionalProperties: false },
         exposure: "deferred",
         annotations: { readOnlyHint: name !== "apply_prose" },
-        async execute(_id, input, _signal, _onUpdate, ctx) {
-          const result = await (await import("../review.ts")).runReviewTool(
-            belay,
-            name as ReviewTool,
-            input as object,
-            ctx,
-          );
-          return { content: [{ type: "text", text: result }], details: undefined };
-        },
-      });
+      } as const;
+      registerTextTool(belay.pi, tool, async (input: object, ctx) =>
+        (await import("../review.ts")).runReviewTool(belay, name as ReviewTool, input, ctx),
+      );
     }
   });
 }

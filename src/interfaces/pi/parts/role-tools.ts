@@ -1,11 +1,9 @@
 import type { AuthoringTool } from "../authoring.ts";
 import type { Belay } from "../belay.ts";
+import { integer, oneOf, registerTextTool, text } from "./declare.ts";
 import { joinModelTools } from "./model-tools.ts";
 
-const text = (description?: string): object => ({ type: "string", description });
-const oneOf = (...values: string[]): object => ({ type: "string", enum: values });
 const listOf = (...values: string[]): object => ({ type: "array", items: oneOf(...values) });
-const integer = (minimum: number, maximum?: number): object => ({ type: "integer", minimum, maximum });
 
 const skill = { scope: oneOf("global", "project"), name: text() };
 const role = { ...skill, scope: oneOf("global", "project", "bundled") };
@@ -83,21 +81,18 @@ export function joinRoleTools(belay: Belay): void {
     if (!session.uses("roles")) return;
     for (const [name, { description, ...parameters }] of Object.entries(TOOLS)) {
       const saves = name.endsWith("_save");
-      belay.pi.registerTool({
+      const tool = {
         name,
-        label: name,
         description,
         parameters: { type: "object", ...parameters },
         defaultActive: false,
         annotations: { readOnlyHint: !saves },
         // A sibling call may still be writing the draft.
         executionMode: /^skill|_save$/.test(name) ? "sequential" : undefined,
-        async execute(_id, input, _signal, _onUpdate, ctx) {
-          const { runAuthoringTool } = await import("../authoring.ts");
-          const result = await runAuthoringTool(belay, name as AuthoringTool, input, ctx);
-          return { content: [{ type: "text", text: result }], details: undefined };
-        },
-      });
+      } as const;
+      registerTextTool(belay.pi, tool, async (input, ctx) =>
+        (await import("../authoring.ts")).runAuthoringTool(belay, name as AuthoringTool, input, ctx),
+      );
     }
   });
 }

@@ -1,5 +1,6 @@
 import type { Belay } from "../belay.ts";
 import { tell } from "../host.ts";
+import { completing } from "./declare.ts";
 
 export function joinSandbox(belay: Belay): void {
   belay.onStart((session, ctx) => {
@@ -7,7 +8,7 @@ export function joinSandbox(belay: Belay): void {
     belay.command("belay", {
       description:
         "Check Belay and prove its protection. /belay access gives commands an .env file, variables or ports",
-      getArgumentCompletions: (start) => ("access".startsWith(start) ? [{ value: "access", label: "access" }] : null),
+      getArgumentCompletions: completing(["access"]),
       run: async (args, ctx) => (await import("../doctor.ts")).belayCommand(belay, args, ctx, session),
     });
     if (!session.uses("sandbox")) {
