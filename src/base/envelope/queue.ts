@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Ledger } from "../ledger/index.ts";
+import { pause } from "../system/index.ts";
 
 /** Timers stand still while a machine sleeps, so a long wait looks at the clock again. */
 const LOOK_AGAIN_MS = 5000;
@@ -29,7 +29,7 @@ export async function waitForQueue(ledger: Ledger, journey: string, signal: Abor
   while (!signal?.aborted) {
     const left = pausedUntil(ledger, journey) - Date.now();
     if (left <= 0) return;
-    await sleep(Math.min(left, LOOK_AGAIN_MS), undefined, { signal }).catch(() => {});
+    await pause(Math.min(left, LOOK_AGAIN_MS), signal);
   }
 }
 

@@ -3,8 +3,10 @@ export { forgetVariables, personsEnvironment, withholdVariables } from "./enviro
 export { BelayError, errorCode, explain } from "./errors.ts";
 export { readText, removeTree, writeDurably } from "./files.ts";
 export { linesOf } from "./lines.ts";
+export { isAlive, markOf, type ProcessMark } from "./liveness.ts";
 export {
   agentFolder,
+  belayCommand,
   belayVersion,
   expandHome,
   findUp,
@@ -18,3 +20,4 @@ export {
 } from "./paths.ts";
 export { type Command, killGroup, type Outcome, type Run, run } from "./process.ts";
 export { findProgram, pathFolders, trustedFolders } from "./programs.ts";
+export { oneAtATime, pause, until } from "./waiting.ts";

@@ -52,6 +52,11 @@ export function packageRoot(): string {
   return findUp(import.meta.dirname, "extension.ts") ?? dirname(import.meta.dirname);
 }
 
+/** The words that start this very Belay. */
+export function belayCommand(...args: string[]): [string, ...string[]] {
+  return [process.execPath, join(packageRoot(), "bin/belay.js"), ...args];
+}
+
 export function belayVersion(): string {
   return JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version;
 }

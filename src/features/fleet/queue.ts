@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type * as Temporal from "@temporalio/client";
-import { BelayError, explain } from "../../base/system/index.ts";
+import { BelayError, explain, pause } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { ACTIVITY, connectionOptions, type Server, unreachable, withoutSdk } from "./server.ts";
 import type { Signed } from "./signed.ts";
@@ -77,7 +76,7 @@ export class Queue {
         if (tries > 0 && error instanceof this.#sdk.ActivityExecutionAlreadyStartedError) return;
         if (!OUTAGES.includes(Object((error as Error).cause).code) || !isWanted())
           throw unreachable(this.#server, error);
-        await sleep(TRY_AGAIN_MS);
+        await pause(TRY_AGAIN_MS);
       }
     }
   }
@@ -95,7 +94,7 @@ export class Queue {
           return { wasWithdrawn: true };
         if (error instanceof ActivityExecutionFailedError)
           return { lost: `Its worker was lost: ${oneLine(explain(error.cause), 200)}.` };
-        await sleep(TRY_AGAIN_MS, undefined, { signal }).catch(() => {});
+        await pause(TRY_AGAIN_MS, signal);
       }
     }
     return undefined;

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { belayCommand, privateFile } from "./files.ts";
+import { belayCommand } from "../../base/system/index.ts";
+import { privateFile } from "./files.ts";
 import type { Multiplexer } from "./multiplexer.ts";
 
 const POLL_MS = 100;
@@ -21,7 +22,7 @@ export function openFeed(multiplexer: Multiplexer, name: string): Feed {
     .replace(/^-/, "_")
     .slice(0, 32);
   return {
-    shown: multiplexer.show(label, belayCommand("watch", file, String(process.pid))),
+    shown: multiplexer.show(label, belayCommand("panes", "watch", file, String(process.pid))),
     write: (text) => void writeSync(descriptor, text),
     close() {
       closeSync(descriptor);

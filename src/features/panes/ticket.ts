@@ -1,13 +1,11 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { withoutRepository } from "../../base/git/index.ts";
-import { BelayError, personsEnvironment } from "../../base/system/index.ts";
-import { belayCommand, privateFile } from "./files.ts";
+import { BelayError, belayCommand, personsEnvironment, until } from "../../base/system/index.ts";
+import { privateFile } from "./files.ts";
 import type { Multiplexer, Pane, Place } from "./multiplexer.ts";
 
 const LIFE_MS = 60_000;
-const POLL_MS = 50;
 /** These describe a terminal, so the new pane keeps its own. */
 const OF_THE_PANE = /^(TMUX|TMUX_PANE|HERDR_.*|TERM|TERM_PROGRAM.*|COLUMNS|LINES)$/;
 
@@ -36,11 +34,8 @@ export async function launchPi(multiplexer: Multiplexer, launch: Launch, onPane:
   const ticket = { cwd, args, env: { ...Object.fromEntries(ours), ...env, PWD: cwd } };
   writeFileSync(file, JSON.stringify(ticket), { mode: 0o600 });
   try {
-    await multiplexer.open(name, place, belayCommand("enter", file), onPane);
-    for (let left = LIFE_MS; existsSync(file); left -= POLL_MS) {
-      if (left <= 0) throw new BelayError("Belay did not start in the pane.");
-      await sleep(POLL_MS);
-    }
+    await multiplexer.open(name, place, belayCommand("panes", "enter", file), onPane);
+    if (!(await until(() => !existsSync(file), LIFE_MS))) throw new BelayError("Belay did not start in the pane.");
   } finally {
     rmSync(file, { force: true });
   }

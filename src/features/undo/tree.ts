@@ -1,6 +1,6 @@
 import { fstatSync, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { fromRaw, onDisk, openDirect, Pace, type RawPath, toRaw, Watch } from "../../base/disk/index.ts";
-import { BelayError, errorCode, sha256, stateFolder, workFolder } from "../../base/system/index.ts";
+import { BelayError, errorCode, oneAtATime, sha256, stateFolder, workFolder } from "../../base/system/index.ts";
 import { isCache } from "./caches.ts";
 import { type Entry, type Listing, UNREADABLE } from "./entry.ts";
 import type { Limits } from "./limits.ts";
@@ -67,7 +67,7 @@ export class Tree {
   #size = 1;
   /** The entry from the last scan, if that one ran to its end. */
   #scanned: Entry | undefined;
-  #idle: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   constructor(store: Store, path: RawPath, options: TreeOptions) {
     this.#store = store;
@@ -79,9 +79,7 @@ export class Tree {
 
   /** While `hurried` is true, a large tree is looked at only where the kernel has reported a change. */
   scan(hurried: () => boolean = () => false): Promise<Entry | null> {
-    const scan = this.#idle.then(() => this.#scan(hurried));
-    this.#idle = scan.catch(() => {});
-    return scan;
+    return this.#inTurn(() => this.#scan(hurried));
   }
 
   close(): void {

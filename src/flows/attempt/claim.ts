@@ -1,9 +1,8 @@
 import { attemptStream, journeyStream, revokeEnvelopes } from "../../base/envelope/index.ts";
 import type { Repository } from "../../base/git/index.ts";
 import { type Event, type Ledger, seal } from "../../base/ledger/index.ts";
-import { BelayError, sha256 } from "../../base/system/index.ts";
+import { BelayError, isAlive, markOf, sha256 } from "../../base/system/index.ts";
 import { clip, oneLine } from "../../base/text/index.ts";
-import { isAlive, markOf } from "../placements/index.ts";
 import type { Order } from "./order.ts";
 import { newId } from "./workbench.ts";
 

@@ -9,9 +9,9 @@ import {
   waitForQueue,
 } from "../../base/envelope/index.ts";
 import type { Envelope } from "../../base/ledger/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, markOf } from "../../base/system/index.ts";
 import { countOf, formatCost, oneLine } from "../../base/text/index.ts";
-import { type Countdown, type Dialog, type Meter, markOf, type Stop, Worker } from "../placements/index.ts";
+import { type Countdown, type Dialog, type Meter, type Stop, Worker } from "../placements/index.ts";
 import { roleFile, type SharedEnvelope } from "./envelope.ts";
 import type { Conductor, Order } from "./order.ts";
 import { AFTER_OUTAGE } from "./prompts.ts";

@@ -1,8 +1,8 @@
-import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { loadConfig } from "../../base/config/index.ts";
 import { attemptStream, journeyStream } from "../../base/envelope/index.ts";
 import { type Events, hostName, type Ledger, loadHostKey, seal } from "../../base/ledger/index.ts";
-import { BelayError, belayVersion, digestOf, explain } from "../../base/system/index.ts";
+import { BelayError, belayVersion, digestOf, explain, pause } from "../../base/system/index.ts";
 import { countOf, oneLine } from "../../base/text/index.ts";
 import { type Ending, fits, openSigned, Queue, sign } from "../../features/fleet/index.ts";
 import { type Attempt, type Conductor, claimCard, type Order, type Watcher } from "../attempt/index.ts";
@@ -178,7 +178,7 @@ export class Coordinator implements Dispatcher {
     conductor.onProgress({ kind: "note", where: "fleet", message: `gets a new envelope. ${reason}` });
     if (!refused) return;
     const { signal } = conductor;
-    await sleep(Math.min(FIRST_WAIT_MS * 2 ** alike, LONGEST_WAIT_MS), undefined, { signal }).catch(() => {});
+    await pause(Math.min(FIRST_WAIT_MS * 2 ** alike, LONGEST_WAIT_MS), signal);
     if (signal.aborted) throw new Obstacle(explain(signal.reason));
   }
 }

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { loadConfig } from "../../base/config/index.ts";
 import { attemptStream } from "../../base/envelope/index.ts";
 import type { Events, Ledger } from "../../base/ledger/index.ts";
-import { explain } from "../../base/system/index.ts";
+import { explain, pause } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { type Ending, HEARTBEATS_PER_TIMEOUT, openSigned, type Queue } from "../../features/fleet/index.ts";
 import type { Conductor, Order } from "../attempt/index.ts";
@@ -38,7 +37,7 @@ export async function follow(queue: Queue, errand: Errand): Promise<Ending> {
   try {
     for (;;) {
       const signal = isCalledOff ? answered.signal : AbortSignal.any([answered.signal, conductor.signal]);
-      await sleep(beatMs, undefined, { signal }).catch(() => {});
+      await pause(beatMs, signal);
       if (errand.isLeaving()) throw conductor.signal.reason;
       if (ending) return ending;
       const heartbeat = await queue.lastHeartbeat(attempt).catch(() => UNREACHABLE);

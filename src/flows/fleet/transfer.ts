@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../base/system/index.ts";
 
 const TIMEOUT_MS = 20 * 60_000;
 const WAITS_MS = [1000, 5000];
@@ -15,7 +15,7 @@ export async function transfer<T>(
       const waitMs = WAITS_MS[tries];
       stop?.throwIfAborted();
       if (waitMs === undefined || /\(stale info\)|couldn't find remote ref/.test(String(error))) throw error;
-      await sleep(waitMs, undefined, { signal: stop }).catch(() => {});
+      await pause(waitMs, stop);
     }
   }
 }

@@ -1,6 +1,6 @@
 import { attemptStream } from "../../base/envelope/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
-import { isAlive } from "../placements/index.ts";
+import { isAlive } from "../../base/system/index.ts";
 import type { AttemptRecord } from "./attempt-record.ts";
 import { type CardRecord, type JourneyRecord, listJourneys, readJourney, stateOf } from "./record.ts";
 

@@ -1,9 +1,8 @@
 import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../base/git/index.ts";
-import type { Ledger, ProcessMark } from "../../base/ledger/index.ts";
-import { BelayError, readText, sha256 } from "../../base/system/index.ts";
-import { isAlive, markOf } from "../placements/index.ts";
+import type { Ledger } from "../../base/ledger/index.ts";
+import { BelayError, isAlive, markOf, type ProcessMark, readText, sha256 } from "../../base/system/index.ts";
 
 /**
  * Keeps other ledgers from dispatching this checkout's board: claims are atomic only within one. Each runner writes its

@@ -1,9 +1,8 @@
 import { journeyStream } from "../../base/envelope/index.ts";
 import type { Event, Events, Ledger, Mode, Policy, QueuedCard } from "../../base/ledger/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, isAlive } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { type Attempt, hasLease } from "../attempt/index.ts";
-import { isAlive } from "../placements/index.ts";
 import { type AttemptRecord, readAttempt, resultOf } from "./attempt-record.ts";
 import { dispatchStream } from "./streams.ts";
 

@@ -1,8 +1,7 @@
 import { attemptStream, journeyStream, revokeEnvelopes } from "../../base/envelope/index.ts";
 import { type Ledger, seal } from "../../base/ledger/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, markOf } from "../../base/system/index.ts";
 import { listOf } from "../../base/text/index.ts";
-import { markOf } from "../placements/index.ts";
 import type { Authority } from "./approval.ts";
 import type { Draft } from "./draft.ts";
 import { saveItinerary } from "./itinerary.ts";

@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { attemptStream, journeyStream } from "../../base/envelope/index.ts";
 import { type Ledger, seal } from "../../base/ledger/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, until } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { isShortFor } from "../../features/board/index.ts";
 import { attemptFolder } from "../attempt/index.ts";
@@ -10,7 +9,6 @@ import { type CardRecord, type JourneyRecord, listJourneys, readJourney, runnerO
 import { fenceOff } from "./register.ts";
 import { dispatchStream } from "./streams.ts";
 
-const LOOK_MS = 200;
 const MAX_WAIT_MS = 2 * 60_000;
 
 export interface Stopped {
@@ -55,13 +53,16 @@ function isOpen({ state }: CardRecord): boolean {
 
 async function stopCard(ledger: Ledger, id: string, card: string): Promise<Stopped> {
   ledger.append(journeyStream(id), "stop.requested", { card, reason: "It was stopped with `belay stop`." });
-  await until(() => readJourney(ledger, id).cards.every((each) => each.id !== card || each.state !== "running"));
+  await until(
+    () => readJourney(ledger, id).cards.every((each) => each.id !== card || each.state !== "running"),
+    MAX_WAIT_MS,
+  );
   return { journeys: [readJourney(ledger, id)], kept: [] };
 }
 
 async function stopAll(ledger: Ledger, ids: string[], reason: string): Promise<Stopped> {
   for (const id of ids) ledger.append(journeyStream(id), "stop.requested", { card: null, reason });
-  await until(() => ids.every((id) => stateOf(ledger, id) !== "running"));
+  await until(() => ids.every((id) => stateOf(ledger, id) !== "running"), MAX_WAIT_MS);
   const kept = ids.filter((id) => stateOf(ledger, id) === "interrupted").flatMap((id) => abandon(ledger, id, reason));
   return { journeys: ids.map((id) => readJourney(ledger, id)), kept };
 }
@@ -81,8 +82,4 @@ function abandon(ledger: Ledger, id: string, reason: string): string[] {
     const begun = attempts.findLast(({ attempt }) => ledger.last(attemptStream(attempt), "task.sent"));
     return begun && !last?.result ? attemptFolder(begun.attempt) : [];
   });
-}
-
-async function until(isDone: () => boolean): Promise<void> {
-  for (const deadline = Date.now() + MAX_WAIT_MS; !isDone() && Date.now() < deadline; ) await sleep(LOOK_MS);
 }

@@ -1,6 +1,6 @@
 import type { Ledger, Trip } from "../../base/ledger/index.ts";
 import type { PlacesOptions } from "../../base/places/index.ts";
-import { BelayError, type Command, type Outcome } from "../../base/system/index.ts";
+import { BelayError, type Command, type Outcome, oneAtATime } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { type GuestFacts, mirrorChanges, type Target, takeChanges } from "../../features/microvm/index.ts";
 import { REPORTER } from "../../features/verification/index.ts";
@@ -37,7 +37,7 @@ export async function readyGuest(): Promise<{ target: Target; guest: GuestFacts 
 export class GuestCheckout {
   readonly #vm: Vm;
   readonly #denied: Trip[];
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   private constructor(vm: Vm, denied: Trip[]) {
     this.#vm = vm;
@@ -72,7 +72,7 @@ export class GuestCheckout {
 
   /** Runs a command, and brings back what it changed. Throws if the job has been killed. */
   run(command: Command): Promise<Outcome & { blocked?: string }> {
-    const running = this.#turn.then(async () => {
+    return this.#inTurn(async () => {
       const { job, copy, source } = this.#vm;
       // Only what Belay added. The rest of the host's environment stays out.
       const added = Object.entries(command.env).filter(([name, value]) => name === "CI" || value !== process.env[name]);
@@ -89,8 +89,6 @@ export class GuestCheckout {
       ];
       return { ...outcome, blocked: notes.join("\n") || undefined };
     });
-    this.#turn = running.catch(() => {});
-    return running;
   }
 
   /** Runs a line of sh on one path, as the job's user and under its rules. */

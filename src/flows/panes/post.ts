@@ -1,7 +1,6 @@
 import { type Ledger, type PaneAnswer, type PaneSighting, seal } from "../../base/ledger/index.ts";
-import { digestOf } from "../../base/system/index.ts";
+import { digestOf, markOf } from "../../base/system/index.ts";
 import { composePrompt, findReport, MULTIPLEXERS } from "../../features/panes/index.ts";
-import { markOf } from "../placements/index.ts";
 import { waitingPrompt } from "./exchange.ts";
 import { type NamedWorker, observe, paneStream } from "./roster.ts";
 

@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type PaneAnswer, seal } from "../../base/ledger/index.ts";
-import { BelayError, explain } from "../../base/system/index.ts";
+import { BelayError, explain, until } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { requireTrusted } from "../../features/panes/index.ts";
 import type { Desk } from "./desk.ts";
 import { type Exchange, exchangeOf, waitingPrompt } from "./exchange.ts";
-import { findWorker, type NamedWorker, observe, POLL_MS, refuseOwnRole } from "./roster.ts";
+import { findWorker, type NamedWorker, observe, refuseOwnRole } from "./roster.ts";
 
 const MAX_TASKS = 100;
 const MAX_TASK_LENGTH = 100_000;
@@ -141,9 +140,4 @@ function collate(name: string, results: TaskResult[]): Collation {
     status: end ?? (results.every(({ status }) => status === "report") ? "reported" : "incomplete"),
     results,
   };
-}
-
-async function until(isDone: () => boolean, ms: number, signal: AbortSignal | undefined): Promise<void> {
-  const deadline = performance.now() + ms;
-  while (!isDone() && performance.now() < deadline && !signal?.aborted) await sleep(POLL_MS);
 }

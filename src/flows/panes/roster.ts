@@ -1,12 +1,10 @@
 import type { Events, Ledger, PaneSighting } from "../../base/ledger/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, isAlive } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
 import { isSameName } from "../../features/roles/index.ts";
-import { isAlive } from "../placements/index.ts";
 import type { Desk } from "./desk.ts";
 
 const PREFIX = "pane:";
-export const POLL_MS = 100;
 
 export const paneStream = (id: string): string => PREFIX + id;
 

@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Question, requestApproval } from "../../base/approval/index.ts";
 import { type Events, type Ledger, type PaneSighting, seal } from "../../base/ledger/index.ts";
-import { agentFolder, BelayError, explain } from "../../base/system/index.ts";
+import { agentFolder, BelayError, explain, isAlive, markOf, until } from "../../base/system/index.ts";
 import {
   type Launch,
   launchPi,
@@ -10,10 +9,9 @@ import {
   type Pane,
   surroundingMultiplexer,
 } from "../../features/panes/index.ts";
-import { isAlive, markOf } from "../placements/index.ts";
 import type { Desk } from "./desk.ts";
 import { type Models, type Plan, planWorker, type StartRequest } from "./plan.ts";
-import { differences, POLL_MS, paneStream } from "./roster.ts";
+import { differences, paneStream } from "./roster.ts";
 
 const START_MS = 120_000;
 const WHERE = { right: "in a split on the right", below: "in a split below", tab: "in a new tab" };
@@ -104,12 +102,11 @@ async function firstSighting(
   signal?: AbortSignal,
 ): Promise<PaneSighting> {
   const mark = pid && markOf(pid);
-  for (let left = START_MS; left > 0 && !signal?.aborted; left -= POLL_MS) {
-    const seen = ledger.last(stream, "pane.seen")?.payload;
-    if (seen) return seen;
-    if (mark && !isAlive(mark))
-      throw new BelayError("Pi ended as it started.", "Run `belay pi` in that repository to see why.");
-    await sleep(POLL_MS);
-  }
+  const sighting = (): PaneSighting | undefined => ledger.last(stream, "pane.seen")?.payload;
+  const hasEnded = (): boolean => (mark ? !isAlive(mark) : false);
+  await until(() => sighting() !== undefined || hasEnded(), START_MS, signal);
+  const seen = sighting();
+  if (seen) return seen;
+  if (hasEnded()) throw new BelayError("Pi ended as it started.", "Run `belay pi` in that repository to see why.");
   throw new BelayError("Belay has not answered from inside the worker, so it gets no prompts.", "Look at its pane.");
 }

@@ -7,11 +7,9 @@ import {
   runContained,
 } from "../../features/sandbox/index.ts";
 import type { Placement } from "./placement.ts";
-import { startRpc } from "./rpc.ts";
 
 export const inSandbox: Placement = {
   contained: true,
-  startPi: startRpc,
   async open(hosts, first) {
     let network: Network | undefined;
     const ready = openNetwork(hosts).then(async (opened) => {

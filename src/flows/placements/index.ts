@@ -1,6 +1,5 @@
 export { type Countdown, startCountdown } from "./countdown.ts";
-export { isAlive, markOf } from "./liveness.ts";
-export { belayArguments, belayCommand, findPi } from "./pi-program.ts";
+export { belayArguments, findPi } from "./pi-program.ts";
 export { loadPlacement, type Placement, type Venue } from "./placement.ts";
 export type { Dialog } from "./rpc.ts";
 export type { Stop } from "./stops.ts";

@@ -1,10 +1,8 @@
 import { run } from "../../base/system/index.ts";
 import type { Placement } from "./placement.ts";
-import { startRpc } from "./rpc.ts";
 
 export const onHost: Placement = {
   contained: false,
-  startPi: startRpc,
   open: async () => ({
     ready: Promise.resolve(),
     run: (_places, command) => run(command),

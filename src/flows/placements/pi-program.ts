@@ -12,8 +12,3 @@ export function findPi(): string {
 export function belayArguments(): string[] {
   return ["--extension", join(packageRoot(), "extension.ts")];
 }
-
-/** The words that start this very Belay. */
-export function belayCommand(...args: string[]): [string, ...string[]] {
-  return [process.execPath, join(packageRoot(), "bin/belay.js"), ...args];
-}

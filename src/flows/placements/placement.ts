@@ -2,7 +2,7 @@ import type { Envelope, Ledger } from "../../base/ledger/index.ts";
 import type { PlacesOptions } from "../../base/places/index.ts";
 import { BelayError, type Command, type Outcome } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
-import type { PiRecord, startRpc } from "./rpc.ts";
+import type { PiRecord } from "./rpc.ts";
 import type { Activity } from "./worker.ts";
 
 /** Where an attempt's worker and commands run. */
@@ -17,7 +17,6 @@ export interface Placement {
     places: PlacesOptions,
     work: { ledger: Ledger; stream: string; scope: string[] },
   ): Promise<Venue>;
-  startPi: typeof startRpc;
   /** Lets a person watch the worker of this name. */
   watch?(name: string, onProgress: (activity: Activity) => void): { show(record: PiRecord): void; close(): void };
 }

@@ -1,11 +1,18 @@
 import { delimiter, dirname, join } from "node:path";
 import { withoutRepository } from "../../base/git/index.ts";
-import { agentFolder, BelayError, explain, personsEnvironment, trustedFolders } from "../../base/system/index.ts";
+import {
+  agentFolder,
+  BelayError,
+  belayCommand,
+  explain,
+  personsEnvironment,
+  trustedFolders,
+} from "../../base/system/index.ts";
 import { formatDuration } from "../../base/text/index.ts";
 import type { Countdown } from "./countdown.ts";
-import { belayCommand, findPi } from "./pi-program.ts";
+import { findPi } from "./pi-program.ts";
 import type { Placement } from "./placement.ts";
-import type { Listener, PiMessage, PiProcess, PiRecord } from "./rpc.ts";
+import { type Listener, type PiMessage, type PiProcess, type PiRecord, startRpc } from "./rpc.ts";
 import { MAX_REPEATS, type Stop, stopAfter, watchForLoop } from "./stops.ts";
 
 const START_TIMEOUT_MS = 120_000;
@@ -87,7 +94,7 @@ export class Worker {
       view?.show(record);
       this.#observe(record);
     };
-    this.#pi = placement.startPi(argv, cwd, env, { onRecord, onDialog });
+    this.#pi = startRpc(argv, cwd, env, { onRecord, onDialog });
     this.#pi.exit.catch(() => view?.close());
   }
 

@@ -1,19 +1,13 @@
 import { createInterface } from "node:readline/promises";
+import { oneAtATime } from "../../base/system/index.ts";
 import { printable } from "../../base/text/index.ts";
 import type { Attendant } from "../../flows/attempt/index.ts";
 
 /** The person at this terminal, if there is one. They get one question at a time. */
 export function attendantAtTerminal(): Attendant | undefined {
   if (!process.stdin.isTTY) return undefined;
-  let queue: Promise<unknown> = Promise.resolve();
-  return {
-    by: "terminal",
-    relay(dialog, signal) {
-      const answer = queue.then(() => ask(dialog, signal));
-      queue = answer;
-      return answer;
-    },
-  };
+  const inTurn = oneAtATime();
+  return { by: "terminal", relay: (dialog, signal) => inTurn(() => ask(dialog, signal)) };
 }
 
 const ask: Attendant["relay"] = async ({ method, title, message, options }, signal) => {

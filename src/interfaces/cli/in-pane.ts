@@ -1,5 +1,5 @@
+import { isAlive, markOf } from "../../base/system/index.ts";
 import { followFeed, spendTicket } from "../../features/panes/index.ts";
-import { isAlive, markOf } from "../../flows/placements/index.ts";
 import { startPi } from "./pi.ts";
 
 export function enter(ticket: string): Promise<void> {

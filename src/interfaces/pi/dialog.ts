@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Answer, Person, Question } from "../../base/approval/index.ts";
+import { oneAtATime } from "../../base/system/index.ts";
 import { printable } from "../../base/text/index.ts";
 import type { Host } from "./host.ts";
 
@@ -12,7 +13,7 @@ export type Dialogs = (ctx: ExtensionContext, asker?: string) => Person | undefi
 
 /** The person gets one question at a time. */
 export function createDialogs(host: Host): Dialogs {
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = oneAtATime();
   return (ctx, asker) => {
     if (!ctx.hasUI) return undefined;
     const { signal } = ctx;
@@ -20,9 +21,7 @@ export function createDialogs(host: Host): Dialogs {
       by: "dialog",
       ask(question) {
         const title = asker ? `${question.title} (for the delegate ${asker})` : question.title;
-        const answer = queue.then(() => show(host, ctx, { ...question, title }, signal));
-        queue = answer.catch(() => {});
-        return answer;
+        return inTurn(() => show(host, ctx, { ...question, title }, signal));
       },
     };
   };

@@ -1,6 +1,6 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Person } from "../../base/approval/index.ts";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, oneAtATime } from "../../base/system/index.ts";
 import { printable, words } from "../../base/text/index.ts";
 import { readBoard } from "../../features/board/index.ts";
 import { type Attendant, describeProgress } from "../../flows/attempt/index.ts";
@@ -113,7 +113,7 @@ async function chooseCards(person: Person, workspace: string): Promise<string[] 
 }
 
 function attendantIn({ ui }: ExtensionContext): Attendant {
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = oneAtATime();
   const show: Attendant["relay"] = async ({ method, options, ...dialog }, signal) => {
     const [title, message, shown] = [printable(dialog.title), printable(dialog.message), options.map(printable)];
     if (signal.aborted) return undefined;
@@ -121,14 +121,7 @@ function attendantIn({ ui }: ExtensionContext): Attendant {
     if (method !== "select") return ui.input(title, "", { signal });
     return options[shown.indexOf((await ui.select(title, shown, { signal })) ?? "\0")];
   };
-  return {
-    by: "dialog",
-    relay(dialog, signal) {
-      const answer = queue.then(() => show(dialog, signal));
-      queue = answer.catch(() => {});
-      return answer;
-    },
-  };
+  return { by: "dialog", relay: (dialog, signal) => inTurn(() => show(dialog, signal)) };
 }
 
 function describe(departure: Departure): string {

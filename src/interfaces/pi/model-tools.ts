@@ -1,5 +1,5 @@
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { BelayError } from "../../base/system/index.ts";
+import { BelayError, oneAtATime } from "../../base/system/index.ts";
 import { words } from "../../base/text/index.ts";
 import type { Session } from "../../flows/call/index.ts";
 import { type Extensions, labelOf, openExtensions, type Toolbox } from "../../flows/model-tools/index.ts";
@@ -17,13 +17,11 @@ export interface ModelTools {
 
 export function openModelTools(belay: Belay, session: Session): ModelTools {
   const extensions = openExtensions(session, toolboxOf(belay));
-  let changes: Promise<unknown> = Promise.resolve();
+  const inTurn = oneAtATime();
 
   async function betweenTurns(ctx: ExtensionCommandContext, change: () => Promise<string>): Promise<string> {
     while (!ctx.isIdle()) await ctx.waitForIdle();
-    const done = changes.then(change);
-    changes = done.catch(() => {});
-    return done;
+    return inTurn(change);
   }
 
   async function perform(args: string, ctx: ExtensionCommandContext): Promise<string> {
@@ -45,7 +43,7 @@ export function openModelTools(belay: Belay, session: Session): ModelTools {
   return {
     extensions,
     command: async (args, ctx) => tell(ctx, await perform(args, ctx), "info"),
-    settled: () => changes,
+    settled: () => inTurn(() => {}),
   };
 }
 

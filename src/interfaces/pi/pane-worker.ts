@@ -2,8 +2,10 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { explain, realPath } from "../../base/system/index.ts";
 import { activeRole, modelName } from "../../features/roles/index.ts";
 import type { Session } from "../../flows/call/index.ts";
-import { POLL_MS, Post } from "../../flows/panes/index.ts";
+import { Post } from "../../flows/panes/index.ts";
 import { tell } from "./host.ts";
+
+const POLL_MS = 100;
 
 /** Makes this session the named worker `id`, until it ends. */
 export async function takePost(pi: ExtensionAPI, session: Session, id: string, ctx: ExtensionContext): Promise<void> {

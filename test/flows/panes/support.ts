@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, vi } from "vitest";
-import { isAlive, markOf } from "../../../src/flows/placements/index.ts";
+import { isAlive, markOf } from "../../../src/base/system/index.ts";
 import { SAMPLE, say, useMachine, useModel, writeFiles } from "../../support/index.ts";
 
 const STAND_IN = fileURLToPath(new URL("./herdr-stand-in.ts", import.meta.url));

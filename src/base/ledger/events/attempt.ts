@@ -1,5 +1,6 @@
 import type { Rule } from "../../config/index.ts";
 import type { PlacesOptions } from "../../places/index.ts";
+import type { ProcessMark } from "../../system/index.ts";
 
 export interface Limits {
   maxTurns: number;
@@ -53,12 +54,6 @@ export interface Envelope {
   uncontained?: boolean;
   /** Its tools run in a VM. */
   vm?: { loopback: boolean };
-}
-
-/** A process, told apart from a later one with the same number. */
-export interface ProcessMark {
-  pid: number;
-  birth: string;
 }
 
 /** Something that a worker was refused, and that a person could allow for a retry. */

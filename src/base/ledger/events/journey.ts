@@ -1,4 +1,5 @@
-import type { Limits, ProcessMark } from "./attempt.ts";
+import type { ProcessMark } from "../../system/index.ts";
+import type { Limits } from "./attempt.ts";
 
 /** A role that may work, and its model. Without a model, it is Pi's default when the journey starts. */
 export interface CastMember {

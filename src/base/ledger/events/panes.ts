@@ -1,4 +1,4 @@
-import type { ProcessMark } from "./attempt.ts";
+import type { ProcessMark } from "../../system/index.ts";
 
 /** What the person approved, and what a named worker is held to before each prompt. */
 export interface PaneTerms {

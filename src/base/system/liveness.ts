@@ -1,5 +1,11 @@
-import type { ProcessMark } from "../../base/ledger/index.ts";
-import { errorCode, readText } from "../../base/system/index.ts";
+import { errorCode } from "./errors.ts";
+import { readText } from "./files.ts";
+
+/** A process, told apart from a later one with the same number. */
+export interface ProcessMark {
+  pid: number;
+  birth: string;
+}
 
 export function markOf(pid: number): ProcessMark {
   return { pid, birth: birthOf(pid) };
