@@ -103,6 +103,16 @@ export class Ledger {
     return this.#sql("SELECT hash FROM events WHERE stream = ? AND seq = ?").get(stream, seq)?.hash === hash;
   }
 
+  /** One event, unless it was purged. */
+  at(stream: string, seq: number): Event | undefined {
+    return this.#events("stream = ? AND seq = ?", stream, seq)[0];
+  }
+
+  /** When a stream was last written, or 0 if that is not known. */
+  lastWritten(stream: string): number {
+    return this.at(stream, this.head(stream)?.seq ?? 0)?.time ?? 0;
+  }
+
   /** A stream's events of one type, oldest first. */
   read<T extends EventType>(stream: string, type: T): Event<T>[] {
     return this.events(stream, { types: [type] });

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Person, requestApproval } from "../../base/approval/index.ts";
-import { type Events, type Ledger, seal } from "../../base/ledger/index.ts";
-import { BelayError, sha256 } from "../../base/system/index.ts";
+import { type Events, type Ledger, projectStream, seal } from "../../base/ledger/index.ts";
+import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 
 /** Every request carries them all. */
@@ -11,7 +11,7 @@ const MAX_COUNT = 100;
 export type Constraint = Events["constraint.added"] & { time: number };
 
 function streamOf(project: string): string {
-  return `constraints:${sha256(project).slice(0, 16)}`;
+  return projectStream("constraints", project);
 }
 
 /** Oldest first. They are read from the ledger each time, so that a change reaches running sessions. */

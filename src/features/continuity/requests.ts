@@ -52,8 +52,8 @@ export function bodyOf(
 function rebuild(ledger: Ledger, request: Event<"request.started">, entries: readonly EntryData[]): unknown {
   const chain = [request.payload];
   for (let { base } = request.payload; base !== undefined; ) {
-    const [event] = ledger.events(request.stream, { after: base - 1, limit: 1 });
-    if (event?.type !== "request.started" || event.seq !== base) return undefined;
+    const event = ledger.at(request.stream, base);
+    if (event?.type !== "request.started") return undefined;
     chain.push(event.payload);
     base = event.payload.base;
   }

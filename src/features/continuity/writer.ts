@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isBusy } from "../../base/ledger/index.ts";
 import { realPath, sha256, stateFolder } from "../../base/system/index.ts";
-
-const SQLITE_BUSY = 5;
 
 /**
  * Makes this process the one writer of a session file, and returns how to let go. Undefined if another is.
@@ -18,7 +17,7 @@ export function claimWriter(sessionFile: string): (() => void) | undefined {
     lock.close();
     // The last writer removes the file as it lets go, and a lock on a removed file keeps nobody out.
     if (!existsSync(file)) return claimWriter(sessionFile);
-    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) return undefined;
+    if (isBusy(error)) return undefined;
     throw error;
   }
   if (!existsSync(file)) {

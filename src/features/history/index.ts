@@ -6,7 +6,7 @@ export type { Edge, GraphNode } from "./graph.ts";
 export { discardIndex, type History, type Scope, withHistory } from "./history.ts";
 export { ROUTINE } from "./labels.ts";
 export { auditImported, importEvidence } from "./merge.ts";
-export { eventsOf, isInScope, projectStream, type Recorded, streamsIn, streamsNamed } from "./records.ts";
+export { eventsOf, isInScope, type Recorded, streamsIn, streamsNamed } from "./records.ts";
 export { type Query, search } from "./search.ts";
 export type { CallRecord } from "./session-graph.ts";
 export { type AttemptRecord, Story } from "./story.ts";

@@ -1,4 +1,4 @@
-import { sha256 } from "../../base/system/index.ts";
+import { projectStream } from "../../base/ledger/index.ts";
 import type { History } from "./history.ts";
 
 /** An event of any type, this host's or another's. A stream of another host is named `@HOST/STREAM`. */
@@ -10,18 +10,9 @@ export interface Recorded {
   payload: Record<string, unknown>;
 }
 
-export function nameOf({ stream, seq }: Pick<Recorded, "stream" | "seq">): string {
-  return `${stream}#${seq}`;
-}
-
 /** The `@HOST/` of another host's stream, and nothing for this host's. */
 export function hostOf(stream: string): string {
   return stream.match(/^@[^/]*\//)?.[0] ?? "";
-}
-
-/** The name of a stream that a project has one of, such as its `cards` or its `decisions`. */
-export function projectStream(kind: string, project: string): string {
-  return `${kind}:${sha256(project).slice(0, 16)}`;
 }
 
 export function eventsOf({ ledger, imported }: History, stream: string, type?: string): Recorded[] {

@@ -1,6 +1,7 @@
+import { eventName } from "../../base/ledger/index.ts";
 import { valuesOf } from "../../base/transcript/index.ts";
 import type { History } from "./history.ts";
-import { eventsOf, nameOf, streamsIn } from "./records.ts";
+import { eventsOf, streamsIn } from "./records.ts";
 import type { Criteria, Hit } from "./search.ts";
 import { fold, snippetOf } from "./words.ts";
 
@@ -23,7 +24,7 @@ export function searchEvents(history: History, criteria: Criteria): { total: num
       if (!terms.every((term) => folded.includes(term))) continue;
       total++;
       newest.push({
-        cite: nameOf(event),
+        cite: eventName(event),
         snippet: snippetOf(history.ledger.redact(text), terms[0]),
         session: stream.match(/^session:(.*)/)?.[1] ?? null,
         project,

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { eventName } from "../../base/ledger/index.ts";
 import { expandHome } from "../../base/system/index.ts";
 import {
   ancestryIn,
@@ -11,7 +12,7 @@ import {
   type ToolCall,
 } from "../../base/transcript/index.ts";
 import type { Graph } from "./graph.ts";
-import { nameOf, type Recorded } from "./records.ts";
+import type { Recorded } from "./records.ts";
 
 /** One tool call, with the nodes that the transcript and the ledger have for it. */
 export interface CallRecord extends ToolCall {
@@ -89,7 +90,7 @@ export function linkCalls(graph: Graph, events: Recorded[], calls: CallRecord[])
   const open = new Map<CallRecord, boolean>();
   for (const event of events) {
     const { stream, time, type, payload } = event;
-    const node = nameOf(event);
+    const node = eventName(event);
     if (type === "call.judged" || (type === "call.refused" && !open.has(steps.get(payload.call)?.call as CallRecord))) {
       const parent = steps.get(payload.parent)?.call;
       // Some providers use an id again and again. A reply is saved before its calls are judged.

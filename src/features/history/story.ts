@@ -1,4 +1,5 @@
 import { relative, resolve } from "node:path";
+import { eventName, projectStream } from "../../base/ledger/index.ts";
 import { receiptFile } from "../../base/receipt/index.ts";
 import { isInside, readText } from "../../base/system/index.ts";
 import { clip } from "../../base/text/index.ts";
@@ -6,7 +7,7 @@ import { citeOf, readTranscript, roleOf, type Transcript, textOf } from "../../b
 import { Graph } from "./graph.ts";
 import type { History } from "./history.ts";
 import { describeEvent, kindOfRole } from "./labels.ts";
-import { eventsOf, hostOf, nameOf, projectStream, type Recorded, streamsNamed } from "./records.ts";
+import { eventsOf, hostOf, type Recorded, streamsNamed } from "./records.ts";
 import { type CallRecord, linkCalls, linkEntries } from "./session-graph.ts";
 
 const MAX_LABEL_LENGTH = 200;
@@ -82,11 +83,11 @@ export class Story {
     const checkpoints = new Map<unknown, string>();
     for (const event of events) {
       const { type, payload } = event;
-      for (const field of ["leaf", "entry"]) graph.link(cites.get(payload[field]), nameOf(event), field);
-      if (type === "checkpoint.taken") checkpoints.set(payload.checkpoint, nameOf(event));
-      if (type === "undo.applied") graph.link(checkpoints.get(payload.checkpoint), nameOf(event), "checkpoint");
+      for (const field of ["leaf", "entry"]) graph.link(cites.get(payload[field]), eventName(event), field);
+      if (type === "checkpoint.taken") checkpoints.set(payload.checkpoint, eventName(event));
+      if (type === "undo.applied") graph.link(checkpoints.get(payload.checkpoint), eventName(event), "checkpoint");
       if (type === "delegate.started" && payload.parent === stream)
-        graph.link(nameOf(event), hostOf(stream) + payload.child, "child");
+        graph.link(eventName(event), hostOf(stream) + payload.child, "child");
     }
     const worked = started?.payload.attempt;
     const attempt = worked ? this.addAttempt(`${hostOf(stream)}attempt:${worked}`) : undefined;
@@ -126,7 +127,7 @@ export class Story {
     const { graph } = this;
     const events = this.#addEvents(stream);
     const last = (type: string): Recorded | undefined => events.findLast((event) => event.type === type);
-    const nodeOf = (event: Recorded | undefined): string | undefined => event && nameOf(event);
+    const nodeOf = (event: Recorded | undefined): string | undefined => event && eventName(event);
     const envelope = last("envelope.issued");
     const id = stream.replace(/^.*?attempt:/, "");
     const claims = this.#claimsOf(hostOf(stream) + id);
@@ -151,12 +152,12 @@ export class Story {
     this.#attempts.set(stream, attempt);
 
     for (const event of claims) this.#addEvent(event);
-    for (const cause of [attempt.approval, attempt.card, ...claims.map(nameOf)])
+    for (const cause of [attempt.approval, attempt.card, ...claims.map(eventName)])
       graph.link(cause, attempt.node, "attempt");
     for (const event of events)
-      if (nameOf(event) !== attempt.approval) graph.link(attempt.node, nameOf(event), "attempt");
-    for (const event of spent) graph.link(nameOf(event), hostOf(stream) + event.payload.session, "session");
-    const checks = events.filter(({ type }) => type === "command.finished").map(nameOf);
+      if (eventName(event) !== attempt.approval) graph.link(attempt.node, eventName(event), "attempt");
+    for (const event of spent) graph.link(eventName(event), hostOf(stream) + event.payload.session, "session");
+    const checks = events.filter(({ type }) => type === "command.finished").map(eventName);
     for (const cause of [...checks, attempt.commit, ...attempt.sessions])
       graph.link(cause, attempt.receipt, "evidence");
     for (const path of this.filesOf(last("receipt.issued")))
@@ -198,8 +199,8 @@ export class Story {
       const answer = events.findLast(
         ({ seq, payload }) => seq < event.seq && payload.digest === event.payload.approval,
       );
-      this.graph.link(answer && this.#addEvent(answer), nameOf(event), "approval");
-      this.graph.link(receipt, nameOf(event), "receipts");
+      this.graph.link(answer && this.#addEvent(answer), eventName(event), "approval");
+      this.graph.link(receipt, eventName(event), "receipts");
     }
   }
 
@@ -208,8 +209,8 @@ export class Story {
     for (const event of eventsOf(this.#history, projectStream("cards", repository), "board.changed")) {
       const cards = event.payload.cards as { id: string }[];
       if (event.time > claim.time || !cards.some(({ id }) => id === claim.payload.card)) continue;
-      this.graph.link(this.#addEvent(event), nameOf(claim), "card");
-      this.graph.link(event.payload.session as string, nameOf(event), "session");
+      this.graph.link(this.#addEvent(event), eventName(claim), "card");
+      this.graph.link(event.payload.session as string, eventName(event), "session");
     }
   }
 
@@ -219,7 +220,7 @@ export class Story {
     const [started, runner] = ["journey.started", "runner.started"].map((type) =>
       before.findLast((event) => event.type === type),
     );
-    this.graph.link(started && nameOf(started), nameOf(step), "journey");
+    this.graph.link(started && eventName(started), eventName(step), "journey");
     const dispatch = hostOf(step.stream) + projectStream("dispatch", String(started?.payload.repository));
     return runner?.payload.standing
       ? this.#addEvents(dispatch).findLast(({ type, time }) => type === "policy.set" && time <= runner.time)
@@ -251,7 +252,7 @@ export class Story {
 
   #addEvent(event: Recorded): string {
     const { kind, label } = describeEvent(event);
-    return this.#add(nameOf(event), kind, event.time, label);
+    return this.#add(eventName(event), kind, event.time, label);
   }
 
   /** Masking comes before clipping, which could cut a secret so that it is no longer known. */

@@ -1,3 +1,4 @@
+import { eventName } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import {
@@ -11,7 +12,7 @@ import {
 import type { GraphNode, Linked } from "./graph.ts";
 import type { History } from "./history.ts";
 import { type Lineage, lineageOf } from "./lineage.ts";
-import { hostOf, isInScope, nameOf } from "./records.ts";
+import { hostOf, isInScope } from "./records.ts";
 import { Story, WITHHELD } from "./story.ts";
 
 /** The most of a text, and of the causes or the effects, on one page. */
@@ -115,5 +116,5 @@ function eventAt(history: History, story: Story, stream: string, seq: number): S
     if (/^(attempt|session):/.test(String(named)) && isInScope(history, other)) story.addStream(other);
   }
   const text = `${event.type} ${history.ledger.redactedJson(event.payload)}`;
-  return { id: nameOf(event), standing: "logged", text, order: events.map(nameOf), damage: [] };
+  return { id: eventName(event), standing: "logged", text, order: events.map(eventName), damage: [] };
 }

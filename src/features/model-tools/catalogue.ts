@@ -5,6 +5,7 @@ import {
   type ExtensionEvents,
   type ExtensionRevision,
   type Ledger,
+  projectStream,
   seal,
 } from "../../base/ledger/index.ts";
 import { BelayError, canonicalJson, readText, sha256, writeDurably } from "../../base/system/index.ts";
@@ -22,7 +23,7 @@ export class Catalogue {
   readonly #session: string;
 
   constructor(ledger: Ledger, workspace: string, session: string) {
-    this.stream = `extensions:${sha256(workspace).slice(0, 16)}`;
+    this.stream = projectStream("extensions", workspace);
     this.ledger = ledger;
     this.#session = session;
   }

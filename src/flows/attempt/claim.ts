@@ -1,7 +1,7 @@
 import { attemptStream, journeyStream, revokeEnvelopes } from "../../base/envelope/index.ts";
 import type { Repository } from "../../base/git/index.ts";
-import { type Event, type Ledger, seal } from "../../base/ledger/index.ts";
-import { BelayError, isAlive, markOf, sha256 } from "../../base/system/index.ts";
+import { type Event, type Ledger, projectStream, seal } from "../../base/ledger/index.ts";
+import { BelayError, isAlive, markOf } from "../../base/system/index.ts";
 import { clip, oneLine } from "../../base/text/index.ts";
 import type { Order } from "./order.ts";
 import { newId } from "./workbench.ts";
@@ -14,7 +14,7 @@ export interface Claim extends Disposable {
 }
 
 export function claimStream({ commonFolder }: Repository): string {
-  return `board:${sha256(commonFolder).slice(0, 16)}`;
+  return projectStream("board", commonFolder);
 }
 
 /** Whether a journey's lease, which began at `since`, has been kept up. */

@@ -1,11 +1,11 @@
 import type { Person } from "../../base/approval/index.ts";
 import { attemptStream } from "../../base/envelope/index.ts";
-import { createBranch, git, openRepository, type Repository, Store, tryGit } from "../../base/git/index.ts";
+import { commitTree, createBranch, openRepository, type Repository, tryGit, withStore } from "../../base/git/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
-import { BelayError, explain, removeTree } from "../../base/system/index.ts";
+import { BelayError, explain } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { branchOf, checksOf, type Packet, taskOf } from "../../features/gddp/index.ts";
-import { type Attempt, attemptFolder, newId, surveyGround, type Watcher } from "../attempt/index.ts";
+import { type Attempt, surveyGround, type Watcher } from "../attempt/index.ts";
 import { type JourneyRequest, startJourney } from "../journey/index.ts";
 
 /** What GDDP reads. It ignores the keys after `error`. */
@@ -97,17 +97,13 @@ function errorOf(
 }
 
 /** The worker found nothing to do, and the checks pass as it is. Whether that is enough is for GDDP to judge. */
-async function emptyCommit(repository: Repository, { task, attempt }: Attempt): Promise<string> {
-  const folder = attemptFolder(newId());
-  try {
-    const store = await Store.create(repository, folder);
-    const input = `${oneLine(task.split("\n")[0] ?? "", 72)}\n\nBelay-Attempt: ${attempt}\n`;
-    const commit = await git(folder, ["commit-tree", `${repository.head}^{tree}`, "-p", repository.head], { input });
+function emptyCommit(repository: Repository, { task, attempt }: Attempt): Promise<string> {
+  const message = `${oneLine(task.split("\n")[0] ?? "", 72)}\n\nBelay-Attempt: ${attempt}\n`;
+  return withStore(repository, async (store) => {
+    const commit = await commitTree(store, `${repository.head}^{tree}`, [repository.head], message);
     await store.deliver(commit);
     return commit;
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }
 
 /** For what `execute` or the packet's reader threw. If the work could not be saved, the error names its clone. */

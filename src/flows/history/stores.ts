@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join, parse } from "node:path";
 import { journeyStream } from "../../base/envelope/index.ts";
-import type { Ledger, Trimmer } from "../../base/ledger/index.ts";
+import { type Ledger, projectStream, type Trimmer } from "../../base/ledger/index.ts";
 import { errorCode, removeTree, stateFolder, workFolder } from "../../base/system/index.ts";
-import { DAY_MS, projectStream } from "../../features/history/index.ts";
+import { DAY_MS } from "../../features/history/index.ts";
 import { spareGuests, vmFolder } from "../../features/microvm/index.ts";
 import { ask } from "./commits.ts";
 

@@ -1,5 +1,6 @@
 import { attemptStream, spentBy, withDelegates } from "../../base/envelope/index.ts";
 import type { Citation, Event, Grantable, Ledger } from "../../base/ledger/index.ts";
+import { receiptFile } from "../../base/receipt/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 
@@ -68,7 +69,7 @@ export function resultOf(ledger: Ledger, attempt: string): Attempt | null {
   const stream = attemptStream(attempt);
   if (ledger.read(stream, "receipt.issued").length === 0) return null;
   const summary = ledger.read(stream, "attempt.finished")[0]?.payload as Attempt | undefined;
-  return summary ? { ...summary, receipt: `${ledger.folder}/receipts/${attempt}.json` } : null;
+  return summary ? { ...summary, receipt: receiptFile(ledger, attempt) } : null;
 }
 
 /** Some providers give many calls one id, so each event belongs to the latest call that has its id. */

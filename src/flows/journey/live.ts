@@ -38,16 +38,12 @@ export function liveClaims(ledger: Ledger, root: string): LiveClaim[] {
   );
 }
 
-function lastTime(ledger: Ledger, stream: string): number {
-  return ledger.events(stream, { after: (ledger.head(stream)?.seq ?? 1) - 1 })[0]?.time ?? 0;
-}
-
 function describeClaim(ledger: Ledger, journey: JourneyRecord, card: CardRecord, record: AttemptRecord): LiveClaim {
   const { attempt, started, costUsd, sessions } = record;
   const stream = attemptStream(attempt);
   const worker = ledger.last(stream, "worker.started")?.payload;
   const remote = ledger.last(stream, "worker.heard")?.payload;
-  const lastSeen = Math.max(started, ...[stream, ...sessions].map((each) => lastTime(ledger, each)));
+  const lastSeen = Math.max(started, ...[stream, ...sessions].map((each) => ledger.lastWritten(each)));
   const call = worker && ledger.last(worker.session, "call.judged")?.payload;
   const asked = (worker && ledger.last(worker.session, "request.started")?.time) ?? 0;
   const isVerifying = (ledger.last(stream, "worker.stopped")?.time ?? 0) > asked;

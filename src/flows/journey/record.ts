@@ -50,6 +50,14 @@ export function lastNight(ledger: Ledger, root: string): string[] {
   return ids.slice(Math.max(first, 0));
 }
 
+export function unendedJourneys(ledger: Ledger, root: string): string[] {
+  return listJourneys(ledger, root).filter((id) => ["running", "interrupted"].includes(stateOf(ledger, id)));
+}
+
+export function isOpen({ state }: CardRecord): boolean {
+  return state === "queued" || state === "running";
+}
+
 export function runnerOf(ledger: Ledger, id: string): Events["runner.started"] | undefined {
   return ledger.last(journeyStream(id), "runner.started")?.payload;
 }

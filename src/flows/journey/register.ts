@@ -5,7 +5,7 @@ import { listOf } from "../../base/text/index.ts";
 import type { Authority } from "./approval.ts";
 import type { Draft } from "./draft.ts";
 import { saveItinerary } from "./itinerary.ts";
-import { listJourneys, readJourney, stateOf } from "./record.ts";
+import { isOpen, listJourneys, readJourney, stateOf, unendedJourneys } from "./record.ts";
 import { dispatchStream } from "./streams.ts";
 
 /** Makes this process the journey's runner. No card is ever in the queues of two journeys. */
@@ -44,14 +44,9 @@ export function register(ledger: Ledger, draft: Draft, authority: Authority): vo
 /** Throws if a running journey has one of these cards. Returns those that interrupted journeys have. */
 export function requireFree(ledger: Ledger, { itinerary }: Draft): [journey: string, card: string][] {
   const wanted = new Set(itinerary.cards.map(({ id }) => id));
-  const unended = listJourneys(ledger, itinerary.repository.root).filter((id) =>
-    ["running", "interrupted"].includes(stateOf(ledger, id)),
-  );
-  return unended.flatMap((journey) => {
+  return unendedJourneys(ledger, itinerary.repository.root).flatMap((journey) => {
     const { state, cards } = readJourney(ledger, journey);
-    const shared = cards
-      .filter((card) => wanted.has(card.id) && ["queued", "running"].includes(card.state))
-      .map(({ id }) => id);
+    const shared = cards.filter((card) => wanted.has(card.id) && isOpen(card)).map(({ id }) => id);
     if (state === "interrupted" || shared.length === 0) return shared.map((card): [string, string] => [journey, card]);
     throw new BelayError(
       `The journey ${journey} is already running ${listOf(shared)}.`,

@@ -5,7 +5,7 @@ import { oneLine } from "../../base/text/index.ts";
 import { isShortFor } from "../../features/board/index.ts";
 import { attemptFolder } from "../attempt/index.ts";
 import { BoardWatch, laneAfter } from "./lanes.ts";
-import { type CardRecord, type JourneyRecord, listJourneys, readJourney, runnerOf, stateOf } from "./record.ts";
+import { isOpen, type JourneyRecord, readJourney, runnerOf, stateOf, unendedJourneys } from "./record.ts";
 import { fenceOff } from "./register.ts";
 import { dispatchStream } from "./streams.ts";
 
@@ -19,7 +19,7 @@ export interface Stopped {
 
 /** Stops one card, or all of a checkout's journeys, and waits until the work so far is saved. */
 export function stopJourneys(ledger: Ledger, root: string, card: string | undefined): Promise<Stopped> {
-  const ids = unended(ledger, root);
+  const ids = unendedJourneys(ledger, root);
   if (card === undefined) return stopAll(ledger, ids, "It was stopped with `belay stop`.");
   const found = ids.flatMap((id) =>
     readJourney(ledger, id).cards.flatMap((each) =>
@@ -39,16 +39,8 @@ export function stopJourneys(ledger: Ledger, root: string, card: string | undefi
 export function revokePolicy(ledger: Ledger, root: string): Promise<Stopped> {
   ledger.append(dispatchStream(root), "policy.revoked", {});
   seal(ledger, dispatchStream(root));
-  const ids = unended(ledger, root).filter((id) => runnerOf(ledger, id)?.standing);
+  const ids = unendedJourneys(ledger, root).filter((id) => runnerOf(ledger, id)?.standing);
   return stopAll(ledger, ids, "Its policy was revoked.");
-}
-
-function unended(ledger: Ledger, root: string): string[] {
-  return listJourneys(ledger, root).filter((id) => ["running", "interrupted"].includes(stateOf(ledger, id)));
-}
-
-function isOpen({ state }: CardRecord): boolean {
-  return state === "queued" || state === "running";
 }
 
 async function stopCard(ledger: Ledger, id: string, card: string): Promise<Stopped> {

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { journeyStream } from "../../base/envelope/index.ts";
 import { tryGit } from "../../base/git/index.ts";
-import type { Ledger } from "../../base/ledger/index.ts";
+import { eventName, type Ledger } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 import { type CardRecord, type JourneyRecord, latestAttempts, listJourneys, readJourney } from "../journey/index.ts";
 import { type Acceptance, acceptances, lastAttempts, recordedAcceptances } from "./acceptances.ts";
 import { type Conflicts, findConflicts } from "./conflicts.ts";
-import { checkReceipt, citeOf, matchId } from "./evidence.ts";
+import { checkReceipt, matchId } from "./evidence.ts";
 
 export interface CardReport extends Pick<CardRecord, "id" | "title" | "role" | "after" | "reasons" | "refusedRoles"> {
   /** `unproven`: its receipt does not check out, so nothing that it says is repeated. */
@@ -74,8 +74,8 @@ export async function buildReport(ledger: Ledger, id: string): Promise<Report> {
   const accepted = await acceptances(ledger, repository, lastAttempts(journey.cards));
   const stream = journeyStream(id);
   const [last] = [...ledger.read(stream, "journey.ended"), ...ledger.read(stream, "journey.started")];
-  const cite = last ? citeOf(last) : stream;
-  const holds = new Map(ledger.read(stream, "card.held").map((event) => [event.payload.card, citeOf(event)]));
+  const cite = last ? eventName(last) : stream;
+  const holds = new Map(ledger.read(stream, "card.held").map((event) => [event.payload.card, eventName(event)]));
   const cards = journey.cards.map((card) => reportCard(ledger, card, holds.get(card.id) ?? cite, accepted));
   const works = cards.flatMap(({ id: card, verdict, base, commit, files, accepted }) =>
     base && commit && !accepted && (verdict === "verified" || verdict === "needs-review")
@@ -129,11 +129,11 @@ function reportCard(ledger: Ledger, card: CardRecord, cite: string, accepted: Ma
       .map((each) => ({
         ...each,
         grantable: each.grantable.map(({ description }) => description),
-        cite: citeOf(each.cite),
+        cite: eventName(each.cite),
       })),
     replacements: attempts
       .flatMap(({ replacements }) => replacements)
-      .map((each) => ({ ...each, cite: citeOf(each.cite) })),
+      .map((each) => ({ ...each, cite: eventName(each.cite) })),
     said: result?.report ?? "",
     kept: result?.kept ?? null,
     accepted: acceptance ? { target: acceptance.target, merged: acceptance.merged } : null,

@@ -49,10 +49,11 @@ function textFor(value: unknown): string {
 async function eventAt(ledger: Ledger, cite: string): Promise<Event> {
   const [, stream = "", number] = cite.match(/^(.+)#(\d+)$/) ?? [];
   const seq = Number(number ?? 0);
-  const events = stream.startsWith("@")
-    ? ((await withHistory({}, (history) => eventsOf(history, stream))) as unknown as Event[])
-    : ledger.events(stream, { after: seq - 1, limit: 1 });
-  const event = events.find((each) => each.seq === seq);
+  const event = stream.startsWith("@")
+    ? ((await withHistory({}, (history) => eventsOf(history, stream))) as unknown as Event[]).find(
+        (each) => each.seq === seq,
+      )
+    : ledger.at(stream, seq);
   if (event) return event;
   throw new BelayError(`There is no event ${oneLine(cite)}, or it was purged.`);
 }

@@ -1,10 +1,10 @@
 import { attemptStream, journeyStream } from "../../base/envelope/index.ts";
-import type { Ledger } from "../../base/ledger/index.ts";
+import { eventName, type Ledger } from "../../base/ledger/index.ts";
 import { shellWord } from "../../base/text/index.ts";
 import { type CardRecord, type LiveClaim, listJourneys, readJourney } from "../journey/index.ts";
 import { buildReport, findJourney } from "../morning/index.ts";
 import { claimsOf } from "./claims.ts";
-import { type Mark, nameOf, type Span, timelineOf } from "./timeline.ts";
+import { type Mark, type Span, timelineOf } from "./timeline.ts";
 
 type Report = Awaited<ReturnType<typeof buildReport>>;
 type CardReport = Report["cards"][number];
@@ -56,7 +56,7 @@ export async function nightOf(ledger: Ledger, root: string, name?: string): Prom
       ...timelineOf(ledger, record),
       claim: claims.find((claim) => claim.card === card.id) ?? null,
       sessions: record.attempts.flatMap(({ sessions }) => sessions),
-      receiptCite: issued && card.receipt ? nameOf(issued) : null,
+      receiptCite: issued && card.receipt ? eventName(issued) : null,
       commands: commandsFor(card),
     };
   });

@@ -121,6 +121,5 @@ function titlesOf(file: string, size: number): { name: string; prompt?: string }
 
 function lastChange(ledger: Ledger, id: string, file: string | undefined): number {
   const saved = file && statSync(file, { throwIfNoEntry: false })?.mtimeMs;
-  const head = saved ? undefined : ledger.head(`session:${id}`);
-  return saved || (head && ledger.events(head.stream, { after: head.seq - 1 })[0]?.time) || 0;
+  return saved || ledger.lastWritten(`session:${id}`);
 }

@@ -1,5 +1,5 @@
 import { attemptStream } from "../../base/envelope/index.ts";
-import type { Citation, Event, Ledger } from "../../base/ledger/index.ts";
+import { type Event, eventName, type Ledger } from "../../base/ledger/index.ts";
 import type { CardRecord } from "../journey/index.ts";
 
 /** More would not be told apart on a screen. */
@@ -22,8 +22,6 @@ export interface Mark {
 }
 
 type AttemptRecord = CardRecord["attempts"][number];
-
-export const nameOf = ({ stream, seq }: Pick<Citation, "stream" | "seq">): string => `${stream}#${seq}`;
 
 /** When a card's workers worked and its checks ran, and what happened on the way. */
 export function timelineOf(ledger: Ledger, { attempts, state }: CardRecord): { spans: Span[]; marks: Mark[] } {
@@ -49,7 +47,7 @@ function spansOf(ledger: Ledger, { attempt, started, ended }: AttemptRecord, isR
       const outcome = payload.exitCode === 0 ? "passed" : "failed";
       const kind = payload.on === "base" || payload.on === "worker" ? "base" : outcome;
       const label = `${payload.command}: ${outcome} on ${payload.on}`;
-      spans.push({ kind, from: time - payload.ms, to: time, label, cite: nameOf(event) });
+      spans.push({ kind, from: time - payload.ms, to: time, label, cite: eventName(event) });
       // A failing check goes back to the worker.
       if (kind !== "base") [from, hasTurn] = [time, isRunning && kind === "failed"];
     }
@@ -66,7 +64,7 @@ function marksOf(ledger: Ledger, { attempt, sessions, denials }: AttemptRecord):
     kind,
     time: event.time,
     label,
-    cite: nameOf(event),
+    cite: eventName(event),
   });
   const calls = sessions.flatMap((session) => ledger.read(session, "call.judged"));
   const stride = Math.ceil(calls.length / MAX_CALLS_MARKED);

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Ledger, PURGE_STREAM } from "../../base/ledger/index.ts";
+import { eventName, type Ledger, PURGE_STREAM } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import {
   citeOf,
@@ -14,7 +14,6 @@ import {
 import { type Item, isTrouble, type Kind, kindOf } from "./kinds.ts";
 import { Queue } from "./queue.ts";
 import { fileOf } from "./sessions.ts";
-import { nameOf } from "./timeline.ts";
 
 const BATCH = 256;
 /** One request reads on for this long, so that others get their turn. */
@@ -125,7 +124,7 @@ export class Trajectory {
 
   itemAt({ stream, seq, line, start }: Place): Item {
     const [item] = stream
-      ? this.#ledger.events(stream, { after: seq - 1, limit: 1 })
+      ? [this.#ledger.at(stream, seq)]
       : scanEntries(this.file as string, { offset: start, line: line - 1, seq: seq - 1 });
     if (item && "seq" in item && item.seq === seq) return item;
     throw new BelayError(
@@ -135,7 +134,7 @@ export class Trajectory {
   }
 
   citeOf({ stream, seq, line }: Place): string {
-    return stream ? nameOf({ stream, seq }) : citeOf(this.id, { seq, line });
+    return stream ? eventName({ stream, seq }) : citeOf(this.id, { seq, line });
   }
 
   /** Whether the session has only grown: nothing was purged, and the last entry that was read is in its place. */

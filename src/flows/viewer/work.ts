@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { attemptStream } from "../../base/envelope/index.ts";
-import type { Events, Ledger } from "../../base/ledger/index.ts";
+import { type Events, eventName, type Ledger } from "../../base/ledger/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
 import { type FilePatch, readPatch } from "./patch.ts";
-import { nameOf } from "./timeline.ts";
 
 /** What comes unasked: so many files, of so many changed lines each. */
 const AT_ONCE = { files: 12, lines: 400 };
@@ -28,7 +27,7 @@ export async function workOf(ledger: Ledger, root: string, attempt: string, atOn
   const commands = [...onBase, ...ledger.read(stream, "command.finished")].map((event) => ({
     ...event.payload,
     output: stripVTControlCharacters(event.payload.output),
-    cite: nameOf(event),
+    cite: eventName(event),
   }));
   const patches = (changesOf(ledger, attempt)?.files ?? []).map(({ added, removed }, place) =>
     place < atOnce.files && added + removed <= atOnce.lines ? patchOf(ledger, root, attempt, place) : null,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { Ledger } from "../../base/ledger/index.ts";
+import { eventName, Ledger } from "../../base/ledger/index.ts";
 import { BelayError, workspaceOf } from "../../base/system/index.ts";
 import { countOf, oneLine, printable } from "../../base/text/index.ts";
 import {
@@ -56,7 +56,7 @@ export function showCommand(name: string, { json }: BoardFlags): void {
     .read(cardStream(workspace), "board.changed")
     .filter(({ payload }) => payload.cards.some(({ id }) => id === card.id))
     .map(({ stream, seq, time, payload: { file: _, cards, change, removed: __, ...author } }) => ({
-      cite: `${stream}#${seq}`,
+      cite: eventName({ stream, seq }),
       time: new Date(time).toISOString(),
       action: change.action,
       lane: cards.find(({ id }) => id === card.id)?.lane,

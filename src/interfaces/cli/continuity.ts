@@ -18,8 +18,8 @@ import { personAtTerminal, printJson } from "./terminal.ts";
 export function requestCommand(id: string | undefined, { seq, json }: { seq?: number; json?: boolean }): void {
   using ledger = new Ledger();
   const stream = findSession(ledger, id, process.cwd());
-  const event = seq ? ledger.events(stream, { after: seq - 1, limit: 1 })[0] : ledger.last(stream, "request.started");
-  if (event?.type !== "request.started" || (seq && event.seq !== seq))
+  const event = seq ? ledger.at(stream, seq) : ledger.last(stream, "request.started");
+  if (event?.type !== "request.started")
     throw new BelayError(
       `${stream} has no such request, or it was purged.`,
       `See \`belay log ${stream} --type request.started\`.`,

@@ -1,4 +1,4 @@
-import { type Event, Ledger } from "../../base/ledger/index.ts";
+import { type Event, eventName, Ledger } from "../../base/ledger/index.ts";
 import { countOf, formatCost, oneLine, printable } from "../../base/text/index.ts";
 import type { LogFlags } from "./evidence.ts";
 import { paint, printJson } from "./terminal.ts";
@@ -59,7 +59,7 @@ function describe({ type, payload }: Event): string {
     case "receipt.issued":
       return payload.verdict;
     case "stream.sealed":
-      return `${payload.stream}#${payload.seq}`;
+      return eventName(payload);
     default:
       return Object.entries(payload)
         .flatMap(([key, value]) =>

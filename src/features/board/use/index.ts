@@ -1,12 +1,11 @@
 import { join } from "node:path";
-import type { Ledger } from "../../../base/ledger/index.ts";
-import { sha256 } from "../../../base/system/index.ts";
+import { type Ledger, projectStream } from "../../../base/ledger/index.ts";
 
 export const BOARD_FILE = "TASKS.md";
 
 /** The stream that records each change to a checkout's cards. */
 export function cardStream(workspace: string): string {
-  return `cards:${sha256(workspace).slice(0, 16)}`;
+  return projectStream("cards", workspace);
 }
 
 /** The board's file, once Belay has changed a card in it. From then on no tool of the agent's may. */

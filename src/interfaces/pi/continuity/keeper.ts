@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import type { ContextEvent, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { withDelegates } from "../../../base/envelope/index.ts";
 import type { Message } from "../../../base/transcript/index.ts";
 import {
   applyPatch,
@@ -144,11 +145,7 @@ export class Keeper {
       transcript.cite(() => this.#session.record("call.recovered", { call, outcome, files }));
     }
     // What a delegate finished is in these answers too.
-    const family = new Set([stream]);
-    for (const each of family) {
-      releaseResults(each);
-      for (const { payload } of ledger.read(each, "delegate.started")) family.add(payload.child);
-    }
+    for (const each of withDelegates(ledger, [stream])) releaseResults(each);
     sweepResults();
     const lines = answers.map(({ line }) => `- ${line}`);
     return lines.length > 0
