@@ -2,6 +2,7 @@ import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { inflateRawSync } from "node:zlib";
 import { createRedactor } from "../secrets/index.ts";
 import { BelayError, explain, sha256, stateFolder } from "../system/index.ts";
+import { firstLine } from "../text/index.ts";
 import { chainHash } from "./chain.ts";
 import {
   COMMON_TYPES,
@@ -246,7 +247,7 @@ export class Ledger {
         );
       }
       throw new BelayError(
-        `The ledger ${ledgerFile(this.folder)} cannot be written: ${explain(error).split("\n")[0]}.`,
+        `The ledger ${ledgerFile(this.folder)} cannot be written: ${firstLine(explain(error))}.`,
         isBusy(error)
           ? "Another process has held it for 30 s. Let a suspended Pi or `belay` go on, or end it, then try again."
           : "Check that the disk has space and that the folder is yours, then try again.",

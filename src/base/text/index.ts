@@ -19,6 +19,21 @@ export function oneLine(text: string, maxLength = 120): string {
   return printable(clip(text.trim().replace(/\s{2,}|[^\S ]/g, " "), maxLength));
 }
 
+export function firstLine(text: string): string {
+  return text.split("\n", 1)[0] ?? "";
+}
+
+/** The text in the content of one of Pi's messages. */
+export function contentText(content: string | readonly { type?: string; text?: string }[] | null | undefined): string {
+  return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("");
+}
+
+/** The first `shown` items, a line each, and then a line that counts the rest. */
+export function firstOf<T>(items: readonly T[], shown: number, line: (item: T) => string, indent = ""): string[] {
+  const rest = items.length > shown ? [`and ${items.length - shown} more`] : [];
+  return [...items.slice(0, shown).map(line), ...rest].map((each) => indent + each);
+}
+
 /** "a, b, c and 4 more" */
 export function listOf(items: readonly string[], shown = 3): string {
   const head = items.slice(0, shown).join(", ");
@@ -58,6 +73,22 @@ export function formatDuration(ms: number): string {
   return Object.entries(parts)
     .map(([unit, amount]) => (amount ? `${amount}${unit}` : ""))
     .join("");
+}
+
+/** In local time, to the minute. */
+export function formatTime(time: number | string | null): string {
+  return time ? new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" }) : "";
+}
+
+/** Bytes in a size such as `512M`, `1.5 GiB` or `100`, or NaN if it is not one. */
+export function parseSize(text: string): number {
+  const [, amount, prefix] = text.trim().match(/^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/i) ?? [];
+  return Number(amount) * 1024 ** (prefix ? "kmgt".indexOf(prefix.toLowerCase()) + 1 : 0);
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB"][power]}`;
 }
 
 export function formatCost(usd: number): string {

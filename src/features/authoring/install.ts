@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Person, quoted, requestApproval } from "../../base/approval/index.ts";
 import type { Events, Ledger } from "../../base/ledger/index.ts";
 import { BelayError, digestOf, explain, sha256 } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { firstOf, oneLine } from "../../base/text/index.ts";
 import { type Draft, type DraftFile, type Remark, textIn } from "./draft.ts";
 import { installedUnder, swapIn, writeDraft } from "./swap.ts";
 
@@ -33,8 +33,7 @@ export interface Installer {
 
 export function describeRemarks(remarks: Remark[]): string[] {
   const sorted = remarks.toSorted((a, b) => a.severity.localeCompare(b.severity));
-  const lines = sorted.slice(0, MAX_REMARKS).map(({ severity, message }) => `${severity}: ${oneLine(message, 600)}`);
-  return remarks.length > MAX_REMARKS ? [...lines, `and ${remarks.length - MAX_REMARKS} more`] : lines;
+  return firstOf(sorted, MAX_REMARKS, ({ severity, message }) => `${severity}: ${oneLine(message, 600)}`);
 }
 
 export function hasError(remarks: Remark[]): boolean {

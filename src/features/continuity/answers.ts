@@ -1,5 +1,5 @@
 import type { Events } from "../../base/ledger/index.ts";
-import { clip, listOf, oneLine } from "../../base/text/index.ts";
+import { clip, contentText, listOf, oneLine } from "../../base/text/index.ts";
 import { type Block, reachesModel, roleOf, type ToolCall } from "../../base/transcript/index.ts";
 import { callsMade, type Node } from "./branch.ts";
 import type { Witness } from "./witness.ts";
@@ -42,7 +42,7 @@ export async function answerFor({ id, name }: ToolCall, witness: Witness | undef
   const nested = nestedIn(id, witness.events).map((call) => ({ ...call, ...fateOf(call.call, witness) }));
   const checkpoints = new Set([checkpoint, ...nested.map((call) => call.checkpoint)].flatMap((each) => each ?? []));
   const files = checkpoints.size > 0 ? await witness.changedSince(checkpoints) : undefined;
-  const lines = [wordsOf(content), describeChanges(files), ...describeNested(nested)];
+  const lines = [contentText(content), describeChanges(files), ...describeNested(nested)];
   return { ...answer, outcome, files, content: text(lines.join("\n")), isError };
 }
 
@@ -89,7 +89,7 @@ function describeChanges(files: string[] | undefined): string {
 function describeNested(calls: (Events["call.judged"] & Fate)[]): string[] {
   if (calls.length === 0) return [];
   const lines = calls.slice(-MAX_NESTED).map(({ tool, summary, outcome, content, isError }) => {
-    const ending = `${isError ? "failed" : "finished"}: ${JSON.stringify(clip(wordsOf(content), MAX_NESTED_LENGTH))}`;
+    const ending = `${isError ? "failed" : "finished"}: ${JSON.stringify(clip(contentText(content), MAX_NESTED_LENGTH))}`;
     return `- ${tool} ${oneLine(summary)}: ${outcome === "FINISHED" ? ending : outcome}`;
   });
   return [
@@ -100,10 +100,6 @@ function describeNested(calls: (Events["call.judged"] & Fate)[]): string[] {
 
 function text(words: string): Block[] {
   return [{ type: "text", text: words }];
-}
-
-function wordsOf(content: Block[]): string {
-  return content.map((block) => block.text ?? "").join("");
 }
 
 /** For the person. */

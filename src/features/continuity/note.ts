@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../../base/text/index.ts";
+import { clip, firstOf, oneLine } from "../../base/text/index.ts";
 import { roleOf, type ToolCall, textOf } from "../../base/transcript/index.ts";
 import { callsMade, type Node } from "./branch.ts";
 
@@ -44,11 +44,10 @@ interface Exchange extends ToolCall {
 export function composeNote(facts: NoteFacts): string {
   const { branch, files, constraints, redact } = facts;
   const exchanges = exchangesIn(branch);
-  const moreFiles = files.length > MAX_FILES ? [`and ${files.length - MAX_FILES} more`] : [];
   const sections = {
     Goal: goalOf(branch, redact),
     Constraints: constraints && bullets(constraints),
-    "Changed files": bullets([...files.slice(0, MAX_FILES).map((file) => oneLine(file, 300)), ...moreFiles]),
+    "Changed files": bullets(firstOf(files, MAX_FILES, (file) => oneLine(file, 300))),
     Checks: bullets([...checksIn(exchanges, facts), ...verdictsIn(branch), ...facts.verdicts].slice(-MAX_CHECKS)),
     "Next step": nextStep(exchanges, facts),
   };

@@ -5,7 +5,7 @@ import { type Question, quoted } from "../../base/approval/index.ts";
 import { git, outside, tryGit } from "../../base/git/index.ts";
 import { isEnvFile } from "../../base/places/index.ts";
 import { BelayError, digestOf, isInside, realPath, workspaceOf } from "../../base/system/index.ts";
-import { countOf, oneLine } from "../../base/text/index.ts";
+import { countOf, firstLine, oneLine } from "../../base/text/index.ts";
 import { Checkout, hookFailed, shortRef } from "./checkout.ts";
 import type { Errand, Ground } from "./errand.ts";
 
@@ -42,7 +42,7 @@ export async function planCommit(ground: Ground, cwd: string, files: string[], t
       await runHooks(now, draft, paths, isHooked, print);
       rewrites.delete(ground.places);
       const commit = await writeCommit(now, draft);
-      const subject = oneLine(message.split("\n")[0] ?? "", 200);
+      const subject = oneLine(firstLine(message), 200);
       await now.git(["update-ref", "-m", `commit: ${subject}`, draft.branch ?? "HEAD", commit, draft.parent ?? ""]);
       print(`Committed ${commit.slice(0, 10)} on ${placeOf(draft)}: ${subject}\n`);
       await now.git(["reset", "--quiet", commit, "--", ...paths]);

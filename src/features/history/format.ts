@@ -1,4 +1,4 @@
-import { countOf, oneLine, printable } from "../../base/text/index.ts";
+import { countOf, formatTime, oneLine, printable } from "../../base/text/index.ts";
 import type { GraphNode, Linked } from "./graph.ts";
 import type { Lineage, Relative } from "./lineage.ts";
 import type { Results } from "./search.ts";
@@ -6,10 +6,6 @@ import type { Trace } from "./trace.ts";
 
 const MAX_DAMAGE_SHOWN = 5;
 const MAX_LINE_LENGTH = 500;
-
-export function formatTime(time: string | null): string {
-  return time ? new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" }) : "";
-}
 
 function line(...parts: unknown[]): string {
   return parts

@@ -1,7 +1,7 @@
 export { indexFolder } from "./database.ts";
 export { Desk } from "./desk.ts";
 export { exportEvidence, exportFresh } from "./export.ts";
-export { formatCount, formatDamage, formatHits, formatTime, formatTrace } from "./format.ts";
+export { formatCount, formatDamage, formatHits, formatTrace } from "./format.ts";
 export type { Edge, GraphNode } from "./graph.ts";
 export { discardIndex, type History, type Scope, withHistory } from "./history.ts";
 export { ROUTINE } from "./labels.ts";

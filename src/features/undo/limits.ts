@@ -15,7 +15,3 @@ export const WORKSPACE_LIMITS: Limits = { fileBytes: 50 * MIB, scanBytes: 2048 *
 export const NAMED_LIMITS: Limits = { ...WORKSPACE_LIMITS, fileBytes: 1024 * MIB };
 
 export const RETENTION = { maxAgeMs: 14 * DAY_MS, maxBytes: 8192 * MIB, intervalMs: DAY_MS };
-
-export function formatBytes(bytes: number): string {
-  return bytes >= 1024 * MIB ? `${bytes / 1024 / MIB} GiB` : `${bytes / MIB} MiB`;
-}

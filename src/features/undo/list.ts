@@ -1,4 +1,4 @@
-import { oneLine } from "../../base/text/index.ts";
+import { formatTime, oneLine } from "../../base/text/index.ts";
 import { kindOf } from "./changes.ts";
 import { nameOf, summaryOf } from "./describe.ts";
 import { History } from "./history.ts";
@@ -44,7 +44,6 @@ export function listCheckpoints(workspace: string, limit: number): Listed[] {
 }
 
 export function formatListed({ id, time, label, files, gitChanges, unfinished, undone }: Listed): string {
-  const when = new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
   const notes = [summaryOf(files, gitChanges), unfinished && "unfinished", undone && "undone"].filter(Boolean);
-  return `${id}  ${when}  ${oneLine(label, 50)}  (${notes.join("; ") || "git's objects"})`;
+  return `${id}  ${formatTime(time)}  ${oneLine(label, 50)}  (${notes.join("; ") || "git's objects"})`;
 }

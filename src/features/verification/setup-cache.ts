@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { gitList, openTree, type Store } from "../../base/git/index.ts";
 import type { PlacesOptions } from "../../base/places/index.ts";
 import { BelayError, digestOf, findProgram, realPath, removeTree, run, workFolder } from "../../base/system/index.ts";
+import { firstLine } from "../../base/text/index.ts";
 import { installedFolders } from "./installs.ts";
 import type { Checkout } from "./trial.ts";
 
@@ -94,7 +95,7 @@ export async function copyTree(from: string, to: string): Promise<void> {
   mkdirSync(dirname(to), { recursive: true });
   const argv = [findProgram("cp") ?? "/bin/cp", "-a", "--reflink=auto", "-T", from, to];
   const { exitCode, stderr } = await run({ argv, cwd: "/", env: {} });
-  if (exitCode !== 0) throw new BelayError(`${from} cannot be copied: ${stderr.trim().split("\n")[0]}`);
+  if (exitCode !== 0) throw new BelayError(`${from} cannot be copied: ${firstLine(stderr.trim())}`);
 }
 
 async function prune(folder: string): Promise<void> {

@@ -2,7 +2,7 @@ import { attemptStream } from "../../base/envelope/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { issueReceipt } from "../../base/receipt/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
-import { clip, oneLine } from "../../base/text/index.ts";
+import { clip, firstLine, oneLine } from "../../base/text/index.ts";
 import { type Plan, verifyCommit } from "../../features/verification/index.ts";
 import { claimCard } from "./claim.ts";
 import { Clone } from "./clone.ts";
@@ -89,7 +89,7 @@ function signReceipt(job: Job, finding: Finding, delivery: Delivery): Attempt {
     report: clip(ledger.redact(crew.report), MAX_REPORT_LENGTH),
     refusals: crew.sessions
       .flatMap((session) => ledger.read(session, "call.refused"))
-      .map(({ payload }) => oneLine(payload.reason.split("\n")[0] ?? "", 300)),
+      .map(({ payload }) => oneLine(firstLine(payload.reason), 300)),
   };
   try {
     ledger.transaction(() => {
@@ -111,6 +111,6 @@ function takenIn(crew: Crew, finding: Finding): Finding {
     if (finding.verdict !== "blocked") crew.confirm();
     return finding;
   } catch (error) {
-    return { ...finding, verdict: "blocked", reasons: [oneLine(explain(error).split("\n")[0] ?? "", 500)] };
+    return { ...finding, verdict: "blocked", reasons: [oneLine(firstLine(explain(error)), 500)] };
   }
 }

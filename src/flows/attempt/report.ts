@@ -1,4 +1,4 @@
-import { countOf, formatDuration, listOf, oneLine, printable } from "../../base/text/index.ts";
+import { countOf, firstLine, firstOf, formatDuration, listOf, oneLine, printable } from "../../base/text/index.ts";
 import type { CommitNotes } from "../../features/review/index.ts";
 import { summarise } from "../call/index.ts";
 import type { Finding } from "./finding.ts";
@@ -37,10 +37,9 @@ export function describeFinding({
       lines.push(`Note      it changes tests or how they run: ${oneLine(listOf(checks.alteredTests), 300)}`);
   }
   if (files.length > 0) lines.push(`Changed   ${countOf(files.length, "file")}`);
-  for (const { status, path, added, removed } of files.slice(0, MAX_FILES_SHOWN)) {
-    lines.push(`  ${status[0]?.toUpperCase()} ${oneLine(path, 200)}  +${added} -${removed}`);
-  }
-  if (files.length > MAX_FILES_SHOWN) lines.push(`  and ${files.length - MAX_FILES_SHOWN} more`);
+  const change = ({ status, path, added, removed }: Finding["files"][number]): string =>
+    `${status[0]?.toUpperCase()} ${oneLine(path, 200)}  +${added} -${removed}`;
+  lines.push(...firstOf(files, MAX_FILES_SHOWN, change, "  "));
   const packages = (review?.newDependencies ?? []).map(({ name, version, licence }) =>
     [name, version, licence && `(${licence})`].filter(Boolean).join(" "),
   );
@@ -86,7 +85,7 @@ export function describeProgress(progress: Progress, redact: (text: string) => s
     case "call":
       return ["worker", line(`${progress.tool} ${summarise(progress)}`)];
     case "refusal":
-      return ["guard", line(progress.message.split("\n")[0] ?? "", 200)];
+      return ["guard", line(firstLine(progress.message), 200)];
     case "warning":
       return ["warning", line(progress.message, 300)];
     case "retry":

@@ -2,7 +2,7 @@ import { loadConfig } from "../../base/config/index.ts";
 import { attemptStream } from "../../base/envelope/index.ts";
 import type { Events, Ledger } from "../../base/ledger/index.ts";
 import { explain, pause } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { firstLine, oneLine } from "../../base/text/index.ts";
 import { type Ending, HEARTBEATS_PER_TIMEOUT, openSigned, type Queue } from "../../features/fleet/index.ts";
 import type { Conductor, Order } from "../attempt/index.ts";
 import type { Heartbeat } from "./messages.ts";
@@ -64,7 +64,7 @@ export function changeOf(conductor: Conductor): string | undefined {
     conductor.confirmCard();
     return undefined;
   } catch (error) {
-    return oneLine(explain(error).split("\n")[0] ?? "", 500);
+    return oneLine(firstLine(explain(error)), 500);
   }
 }
 

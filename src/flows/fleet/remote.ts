@@ -1,6 +1,6 @@
 import { fetchCommit, git, type Outside, outside, type Repository } from "../../base/git/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { firstLine, oneLine } from "../../base/text/index.ts";
 import { Checkout, pushUrlOf, withoutCredentials } from "../../features/git/index.ts";
 import type { Fleet } from "../journey/index.ts";
 import { groundOf } from "../morning/index.ts";
@@ -34,8 +34,10 @@ export class Remote {
     try {
       return new Remote(checkout, pushUrlOf(checkout, name));
     } catch (error) {
-      const cause = explain(error).split("\n")[0] ?? "";
-      throw new BelayError(cause, "Code travels through a git remote that workers can reach. Name it with --remote.");
+      throw new BelayError(
+        firstLine(explain(error)),
+        "Code travels through a git remote that workers can reach. Name it with --remote.",
+      );
     }
   }
 

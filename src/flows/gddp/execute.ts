@@ -3,7 +3,7 @@ import { attemptStream } from "../../base/envelope/index.ts";
 import { commitTree, createBranch, openRepository, type Repository, tryGit, withStore } from "../../base/git/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { firstLine, oneLine } from "../../base/text/index.ts";
 import { branchOf, checksOf, type Packet, taskOf } from "../../features/gddp/index.ts";
 import { type Attempt, surveyGround, type Watcher } from "../attempt/index.ts";
 import { type JourneyRequest, startJourney } from "../journey/index.ts";
@@ -68,7 +68,7 @@ export async function execute(ledger: Ledger, cwd: string, packet: Packet, execu
 /** With the packet's base as its head. */
 async function repositoryFor(cwd: string, packet: Packet): Promise<Repository> {
   const repository = await openRepository(cwd).catch((error) => {
-    throw new BelayError(error.message.split("\n")[0], "Name the repository with --repository.");
+    throw new BelayError(firstLine(error.message), "Name the repository with --repository.");
   });
   const { root } = repository;
   if ((await tryGit(root, ["check-ref-format", `refs/heads/${branchOf(packet)}`])).exitCode !== 0)
@@ -98,7 +98,7 @@ function errorOf(
 
 /** The worker found nothing to do, and the checks pass as it is. Whether that is enough is for GDDP to judge. */
 function emptyCommit(repository: Repository, { task, attempt }: Attempt): Promise<string> {
-  const message = `${oneLine(task.split("\n")[0] ?? "", 72)}\n\nBelay-Attempt: ${attempt}\n`;
+  const message = `${oneLine(firstLine(task), 72)}\n\nBelay-Attempt: ${attempt}\n`;
   return withStore(repository, async (store) => {
     const commit = await commitTree(store, `${repository.head}^{tree}`, [repository.head], message);
     await store.deliver(commit);

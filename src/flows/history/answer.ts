@@ -1,12 +1,5 @@
-import { oneLine } from "../../base/text/index.ts";
-import {
-  type AttemptRecord,
-  type CallRecord,
-  type Edge,
-  formatTime,
-  type GraphNode,
-  type Story,
-} from "../../features/history/index.ts";
+import { formatTime, oneLine } from "../../base/text/index.ts";
+import type { AttemptRecord, CallRecord, Edge, GraphNode, Story } from "../../features/history/index.ts";
 import type { Commit } from "./commits.ts";
 
 const MAX_LEADS = 5;

@@ -2,7 +2,7 @@ import { type Person, requestApproval } from "../../base/approval/index.ts";
 import { type Ledger, ledgerFile, PURGE_STREAM, seal, Trimmer } from "../../base/ledger/index.ts";
 import { auditEvidence } from "../../base/receipt/index.ts";
 import { stateFolder, workFolder } from "../../base/system/index.ts";
-import { countOf } from "../../base/text/index.ts";
+import { countOf, formatBytes } from "../../base/text/index.ts";
 import { sweepResults } from "../../features/continuity/index.ts";
 import { discardIndex, indexFolder, withHistory } from "../../features/history/index.ts";
 import { trimCheckpoints } from "../../features/undo/versions/index.ts";
@@ -122,9 +122,4 @@ export function describePurge(purged: Collection["purged"]): string[] {
       .at(-1);
     return `  ${formatBytes(bytes).padStart(9)}  ${NOUNS[kind](items.length)}, last written ${newest}`;
   });
-}
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB"][power]}`;
 }

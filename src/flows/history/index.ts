@@ -1,4 +1,4 @@
 export { formatAnswer, isRecorded } from "./answer.ts";
-export { collectGarbage, describePurge, formatBytes } from "./gc.ts";
+export { collectGarbage, describePurge } from "./gc.ts";
 export { graphOf } from "./graph.ts";
 export { why } from "./why.ts";

@@ -2,7 +2,7 @@ import { type Question, requestApproval } from "../../base/approval/index.ts";
 import { journeyStream } from "../../base/envelope/index.ts";
 import { type Events, type Ledger, type Mode, seal } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
-import { countOf, listOf, oneLine } from "../../base/text/index.ts";
+import { countOf, firstOf, listOf, oneLine } from "../../base/text/index.ts";
 import { confirmUncontained, describeGround, PLAIN_ROLE } from "../attempt/index.ts";
 import { loadPlacement } from "../placements/index.ts";
 import type { Draft } from "./draft.ts";
@@ -67,8 +67,7 @@ export async function authorise(ledger: Ledger, draft: Draft, desk: Desk): Promi
 function questionFor({ itinerary, open, terms, mode, step, notes }: Draft, offersModes: boolean): Question {
   const { repository, onEnd } = itinerary;
   const usual = open.find(({ plan }) => plan.origins.checks !== "the card") ?? open[0];
-  const shown =
-    notes.length > MAX_NOTES ? [...notes.slice(0, MAX_NOTES), `and ${notes.length - MAX_NOTES} more`] : notes;
+
   const ground = usual ? describeGround({ plan: { ...usual.plan, scope: [] }, notes: [] }) : [];
   return {
     title: open.length === 1 ? "Start a worker?" : `Start workers on ${countOf(open.length, "card")}?`,
@@ -80,7 +79,7 @@ function questionFor({ itinerary, open, terms, mode, step, notes }: Draft, offer
       ...(itinerary.request.fleet ? describeFleet(itinerary.request.fleet) : []),
       ...(offersModes ? [] : [`Mode    ${mode}${step ? ", one step at a time" : ""}`]),
       ...(onEnd ? [`At end  ${oneLine(onEnd, 2000)}  (outside the sandbox)`] : []),
-      ...shown.map((note) => `Note    ${oneLine(note, 300)}`),
+      ...firstOf(notes, MAX_NOTES, (note) => oneLine(note, 300), "Note    "),
     ],
     choices: offersModes ? Object.values(MODES) : undefined,
   };

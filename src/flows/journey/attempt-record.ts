@@ -1,7 +1,7 @@
 import { attemptStream, spentBy, withDelegates } from "../../base/envelope/index.ts";
 import type { Citation, Event, Grantable, Ledger } from "../../base/ledger/index.ts";
 import { receiptFile } from "../../base/receipt/index.ts";
-import { listOf, oneLine } from "../../base/text/index.ts";
+import { firstLine, listOf, oneLine } from "../../base/text/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 
 interface Denial {
@@ -83,7 +83,7 @@ function denialsIn(ledger: Ledger, session: string): Denial[] {
     let denial = known ?? fresh;
     if (event.type === "call.judged") denial = { ...fresh, tool: event.payload.tool, summary: event.payload.summary };
     else if (event.type === "call.refused") {
-      const reason = oneLine(event.payload.reason.split("\n")[0] ?? "", 300);
+      const reason = oneLine(firstLine(event.payload.reason), 300);
       denial = { ...fresh, tool: event.payload.tool, summary: denial.reason ? "" : denial.summary, reason };
     } else {
       denial.grantable = event.payload.wanted;

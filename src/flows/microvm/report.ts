@@ -1,5 +1,5 @@
 import type { Teardown, Trip } from "../../base/ledger/index.ts";
-import { countOf, formatDuration, listOf, oneLine } from "../../base/text/index.ts";
+import { countOf, firstOf, formatDuration, listOf, oneLine } from "../../base/text/index.ts";
 import type { Changes } from "../../features/microvm/index.ts";
 import type { JobResult } from "./run.ts";
 import { ACCELERATORS } from "./target.ts";
@@ -11,8 +11,7 @@ export function describeTrip({ rule, tier, event }: Trip): string {
 }
 
 export function describeRefusals(refused: Changes["refused"]): string[] {
-  const shown = refused.slice(0, MAX_REFUSALS_SHOWN).map(({ path, reason }) => `${oneLine(path)} (${reason})`);
-  return refused.length > shown.length ? [...shown, `and ${refused.length - shown.length} more`] : shown;
+  return firstOf(refused, MAX_REFUSALS_SHOWN, ({ path, reason }) => `${oneLine(path)} (${reason})`);
 }
 
 function describeTeardown({ clean, processReaped, folderRemoved, imagesUnchanged }: Teardown): string {

@@ -2,7 +2,7 @@ import { type Approval, type Person, type Question, requestApproval } from "../.
 import { openRepository, type Repository } from "../../base/git/index.ts";
 import { type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
-import { countOf, listOf, oneLine, shellWord } from "../../base/text/index.ts";
+import { countOf, firstLine, listOf, oneLine, shellWord } from "../../base/text/index.ts";
 import { BaseTrials, type Finding, type Watcher } from "../attempt/index.ts";
 import { applyChanges } from "../board/index.ts";
 import { recordedAcceptances } from "./acceptances.ts";
@@ -117,7 +117,7 @@ function questionFor(works: Candidate[], target: string): Question {
   return {
     title: `Merge ${countOf(works.length, "card")} into ${oneLine(target)}?`,
     details: works.flatMap(({ card, commit, verdict, files, task, reasons }) => [
-      `${card}  ${verdict} at ${commit.slice(0, 10)}, ${countOf(files.length, "file")}: ${oneLine(task.split("\n")[0] ?? "", 80)}`,
+      `${card}  ${verdict} at ${commit.slice(0, 10)}, ${countOf(files.length, "file")}: ${oneLine(firstLine(task), 80)}`,
       ...reasons.map((reason) => `  ${oneLine(reason, 1000)}`),
     ]),
   };

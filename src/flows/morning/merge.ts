@@ -2,7 +2,7 @@ import { commitTree, git, mergeTrees, type Repository, tryGit, withStore } from 
 import type { Ledger } from "../../base/ledger/index.ts";
 import { issueReceipt } from "../../base/receipt/index.ts";
 import { explain } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { firstLine, oneLine } from "../../base/text/index.ts";
 import { verifyCommit } from "../../features/verification/index.ts";
 import {
   type BaseTrials,
@@ -73,7 +73,7 @@ export async function prepareMerge(
 }
 
 function messageOf({ card, task, attempt }: Candidate): string {
-  return `${oneLine(`Merge ${card}: ${task.split("\n")[0]}`, 72)}\n\nBelay-Card: ${card}\nBelay-Attempt: ${attempt}\n`;
+  return `${oneLine(`Merge ${card}: ${firstLine(task)}`, 72)}\n\nBelay-Card: ${card}\nBelay-Attempt: ${attempt}\n`;
 }
 
 /** Moves the checked-out branch forward to `commit`. If git would lose a file by that, it changes nothing and says why. */

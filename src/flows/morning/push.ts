@@ -3,6 +3,7 @@ import { loadConfig } from "../../base/config/index.ts";
 import { git, openRepository } from "../../base/git/index.ts";
 import { type Events, type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
+import { firstLine } from "../../base/text/index.ts";
 import { planPush } from "../../features/git/index.ts";
 import { lastNight, readJourney } from "../journey/index.ts";
 import { type Acceptance, acceptances, lastAttempts } from "./acceptances.ts";
@@ -115,5 +116,5 @@ async function remoteFor(root: string, branch: string): Promise<string> {
 /** Those refusals are worded for a model. */
 function forPerson(error: unknown): never {
   if (!(error instanceof BelayError && error.fix?.startsWith("Tell the person"))) throw error;
-  throw new BelayError(error.message.split("\n")[0] ?? "", "Name another with --remote, or push with git yourself.");
+  throw new BelayError(firstLine(error.message), "Name another with --remote, or push with git yourself.");
 }

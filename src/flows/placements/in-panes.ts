@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import { createRedactor } from "../../base/secrets/index.ts";
 import { explain } from "../../base/system/index.ts";
-import { clip, oneLine, printable } from "../../base/text/index.ts";
+import { clip, contentText, oneLine, printable } from "../../base/text/index.ts";
 import { type Feed, MULTIPLEXERS, openFeed } from "../../features/panes/index.ts";
 import { inSandbox } from "./in-sandbox.ts";
 import type { Placement } from "./placement.ts";
@@ -50,8 +50,7 @@ function describeRecord(record: PiRecord, redact: (text: string) => string): str
   const { type, message, args = {} } = record;
   const paint = (style: Parameters<typeof styleText>[0], text: string): string =>
     process.env.NO_COLOR ? text : styleText(style, text, { validateStream: false });
-  const textOf = (parts: string | { text?: string }[]): string =>
-    printable(redact(typeof parts === "string" ? parts : parts.map((part) => part.text ?? "").join(""))).trim();
+  const textOf = (parts: string | { text?: string }[]): string => printable(redact(contentText(parts))).trim();
 
   if (type === "message_end" && typeof message === "object" && ["user", "assistant"].includes(message.role)) {
     const text = clip(textOf(message.errorMessage ?? message.content), MAX_MESSAGE_LENGTH);

@@ -8,7 +8,7 @@ import {
   personsEnvironment,
   trustedFolders,
 } from "../../base/system/index.ts";
-import { formatDuration } from "../../base/text/index.ts";
+import { contentText, formatDuration } from "../../base/text/index.ts";
 import type { Countdown } from "./countdown.ts";
 import { findPi } from "./pi-program.ts";
 import type { Placement } from "./placement.ts";
@@ -215,7 +215,6 @@ export class Worker {
     if (message.stopReason === "error" || message.stopReason === "aborted") return;
     if (this.#round) this.#meter?.count(1, 0);
     this.#wasRetried = false;
-    const parts = typeof message.content === "string" ? [{ text: message.content }] : message.content;
-    this.report = parts.map((part) => part.text ?? "").join("") || this.report;
+    this.report = contentText(message.content) || this.report;
   }
 }

@@ -1,7 +1,7 @@
 import { createReadStream, createWriteStream, existsSync, renameSync, rmSync } from "node:fs";
 import { Ledger, type Problem } from "../../base/ledger/index.ts";
 import { BelayError, errorCode } from "../../base/system/index.ts";
-import { countOf, oneLine } from "../../base/text/index.ts";
+import { countOf, formatBytes, oneLine, parseSize } from "../../base/text/index.ts";
 import { exportEvidence, importEvidence, parseAge } from "../../features/history/index.ts";
 import { personAtTerminal, printJson } from "./terminal.ts";
 
@@ -72,10 +72,11 @@ export async function importCommand(files: string[], { host, json }: { host?: st
   if (json) printJson({ digest: imports.at(-1)?.digest, problems, imports });
 }
 
-function parseSize(text: string): number {
-  const [, amount, unit = ""] = text.trim().match(/^(\d+(?:\.\d+)?) ?(?:([kmgt])i?b?|b)$/i) ?? [];
-  if (!amount) throw new BelayError(`"${oneLine(text)}" is not a size.`, "Give one with its unit, like 500M or 2G.");
-  return Number(amount) * 1024 ** (unit ? "kmgt".indexOf(unit.toLowerCase()) + 1 : 0);
+/** A bare number could as well mean megabytes, and would purge all that can go. */
+function bytesIn(text: string): number {
+  const bytes = parseSize(text);
+  if (bytes >= 0 && /[a-z]/i.test(text)) return bytes;
+  throw new BelayError(`"${oneLine(text)}" is not a size.`, "Give one with its unit, like 500M or 2G.");
 }
 
 interface GcFlags {
@@ -87,11 +88,11 @@ interface GcFlags {
 }
 
 export async function gcCommand({ olderThan, maxSize, dryRun, yes, json }: GcFlags): Promise<void> {
-  const { collectGarbage, describePurge, formatBytes } = await import("../../flows/history/index.ts");
+  const { collectGarbage, describePurge } = await import("../../flows/history/index.ts");
   const olderThanMs = parseAge(olderThan.trim());
   if (olderThanMs === undefined)
     throw new BelayError(`"${oneLine(olderThan)}" is not an age.`, "Give one like 90d, 2w or 12h.");
-  const maxBytes = maxSize === undefined ? undefined : parseSize(maxSize);
+  const maxBytes = maxSize === undefined ? undefined : bytesIn(maxSize);
   using ledger = new Ledger();
   const result = await collectGarbage(ledger, { olderThanMs, maxBytes, dryRun }, personAtTerminal(yes));
   const { outcome, before, after, purged, packed, checkpoints, kept, overLimit } = result;

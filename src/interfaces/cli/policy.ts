@@ -1,7 +1,7 @@
 import { openRepository } from "../../base/git/index.ts";
 import { Ledger, type Policy } from "../../base/ledger/index.ts";
 import { BelayError, workspaceOf } from "../../base/system/index.ts";
-import { countOf, formatCost, formatDuration, oneLine, printable } from "../../base/text/index.ts";
+import { countOf, firstOf, formatCost, formatDuration, oneLine, printable } from "../../base/text/index.ts";
 import {
   describeTerms,
   headline,
@@ -53,6 +53,8 @@ export function pulseCommand({ json }: { json?: boolean }): void {
     return;
   }
   const { policy, cards, capacity, workers } = pulse;
+  const describeReady = ({ id, priority, title, refused }: (typeof cards)[number]): string =>
+    `${id}  ${priority}  ${oneLine(title, 70)}${refused ? `  (${oneLine(refused)})` : ""}`;
   const lines = [
     policy ? inForce(policy) : NO_POLICY,
     ...(policy ? [`Free    ${capacity.free} of ${capacity.total}`] : []),
@@ -61,13 +63,7 @@ export function pulseCommand({ json }: { json?: boolean }): void {
         `Worker  ${card}  ${liveness}, seen ${formatDuration(Date.now() - lastSeen)} ago, ${formatCost(costUsd)}  ${oneLine(doing, 60)}`,
     ),
     `Ready   ${countOf(cards.length, "card")}`,
-    ...cards
-      .slice(0, MAX_CARDS_SHOWN)
-      .map(
-        ({ id, priority, title, refused }) =>
-          `  ${id}  ${priority}  ${oneLine(title, 70)}${refused ? `  (${oneLine(refused)})` : ""}`,
-      ),
-    ...(cards.length > MAX_CARDS_SHOWN ? [`  and ${cards.length - MAX_CARDS_SHOWN} more`] : []),
+    ...firstOf(cards, MAX_CARDS_SHOWN, describeReady, "  "),
   ];
   console.log(lines.map((line) => printable(line.trimEnd())).join("\n"));
 }

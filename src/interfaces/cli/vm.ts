@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseSize } from "../../base/text/index.ts";
 import * as option from "./options.ts";
 
 export interface VmFlags {
@@ -25,11 +26,8 @@ const load = () => import("./vm-commands.ts");
 
 /** Parses a size such as 512M or 1.5G into units of `unit` bytes. */
 const size = (least: string, most: string, unit: number) => (text: string) => {
-  const bytes = (each: string): number => {
-    const [, amount, prefix = ""] = each.trim().match(/^(\d+(?:\.\d+)?) ?(?:([kmg])i?)?b?$/i) ?? [];
-    return Number(amount) * 1024 ** (prefix ? "kmg".indexOf(prefix.toLowerCase()) + 1 : 0);
-  };
-  if (bytes(text) >= bytes(least) && bytes(text) <= bytes(most)) return Math.ceil(bytes(text) / unit);
+  const bytes = parseSize(text);
+  if (bytes >= parseSize(least) && bytes <= parseSize(most)) return Math.ceil(bytes / unit);
   throw new InvalidArgumentError(`Expected a size from ${least} to ${most}.`);
 };
 const megabytes = size("32M", "64G", 2 ** 20);

@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { explain, realPath } from "../../base/system/index.ts";
+import { contentText } from "../../base/text/index.ts";
 import { activeRole, modelName } from "../../features/roles/index.ts";
 import type { Session } from "../../flows/call/index.ts";
 import { Post } from "../../flows/panes/index.ts";
@@ -45,8 +46,8 @@ export async function takePost(pi: ExtensionAPI, session: Session, id: string, c
       dialogs = Math.max(dialogs - 1, 0);
     }),
     pi.on("message_end", ({ message }) => {
-      if (message.role === "user") post.hear(textOf(message.content));
-      if (message.role === "assistant") post.note({ ...message, text: textOf(message.content) });
+      if (message.role === "user") post.hear(contentText(message.content));
+      if (message.role === "assistant") post.note({ ...message, text: contentText(message.content) });
     }),
     pi.on("agent_settled", ({ aborted }) => post.settle(aborted)),
   ];
@@ -65,8 +66,4 @@ export async function takePost(pi: ExtensionAPI, session: Session, id: string, c
     for (const unhook of hooks) unhook();
     safely(() => post.leave());
   });
-}
-
-function textOf(content: string | { type: string; text?: string }[]): string {
-  return typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
 }

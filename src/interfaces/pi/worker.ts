@@ -4,7 +4,7 @@ import { resolveCall } from "../../base/effects/index.ts";
 import { attemptStream, checkEnvelope, journeyStream, pauseQueue, retryAfterMs } from "../../base/envelope/index.ts";
 import type { Envelope, Grantable } from "../../base/ledger/index.ts";
 import { BelayError, explain, sha256 } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { firstLine, oneLine } from "../../base/text/index.ts";
 import type { Session } from "../../flows/call/index.ts";
 import { tell } from "./host.ts";
 
@@ -60,7 +60,7 @@ export function createDuties(session: Session, envelope: Envelope): Duties {
         checkEnvelope(ledger, envelope);
         await confirmCard();
       } catch (error) {
-        const [cause] = explain(error).split("\n");
+        const cause = firstLine(explain(error));
         tell(ctx, `Belay stopped the worker. ${cause}`, "error");
         ctx.abort();
         throw new BelayError(`Belay refused this call. ${cause}`);

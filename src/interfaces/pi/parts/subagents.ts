@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { BelayError, explain, packageRoot } from "../../../base/system/index.ts";
+import { firstLine } from "../../../base/text/index.ts";
 import type { Belay } from "../belay.ts";
 
 const TOOL = "subagent";
@@ -26,7 +27,7 @@ export function joinSubagents(belay: Belay): void {
       });
     } catch (error) {
       problem = new BelayError(
-        `Belay refused this call: it cannot guard the children of pi-subagents (${explain(error).split("\n")[0]}).`,
+        `Belay refused this call: it cannot guard the children of pi-subagents (${firstLine(explain(error))}).`,
         "Use the delegate tool. A person can update pi-subagents.",
       );
     }

@@ -1,7 +1,7 @@
 import type { AgentToolResult, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { Events } from "../../../base/ledger/index.ts";
 import { explain } from "../../../base/system/index.ts";
-import { countOf, formatCost, formatDuration, oneLine } from "../../../base/text/index.ts";
+import { contentText, countOf, formatCost, formatDuration, oneLine } from "../../../base/text/index.ts";
 import { summarise } from "../../../flows/call/index.ts";
 import { passedLimit } from "../../../flows/roles/index.ts";
 import type { Child } from "./child.ts";
@@ -61,7 +61,8 @@ export async function runTask(child: Child, { role, text, signal, onProgress }: 
       steps.push(brief(`${event.toolName} ${summarise({ input: event.args ?? {} })}`));
       latest = "";
     } else if (performance.now() - shownAt < UPDATE_INTERVAL_MS) return;
-    if (event.type === "message_update") latest = brief(textOf(event.message).trim().split("\n").at(-1) ?? "");
+    if (event.type === "message_update" && event.message.role === "assistant")
+      latest = brief(contentText(event.message.content).trim().split("\n").at(-1) ?? "");
     show();
   });
   signal.addEventListener("abort", cancel);
@@ -90,7 +91,7 @@ export async function runTask(child: Child, { role, text, signal, onProgress }: 
     // First, because Pi shows only the start of a long result.
     `[${describe(role, spent)}]`,
     trouble && `The delegate ${trouble.replace(/\.$/, "")}. What it had changed by then is still changed.`,
-    (last && textOf(last).trim()) || (trouble ? "" : "The delegate ended without a report."),
+    (last && contentText(last.content).trim()) || (trouble ? "" : "The delegate ended without a report."),
   ];
   return {
     ...spent,
@@ -101,11 +102,6 @@ export async function runTask(child: Child, { role, text, signal, onProgress }: 
 
 function describe(role: string, { calls, tokens, costUsd, ms }: Figures): string {
   return `${role}: ${countOf(calls, "call")}, ${countOf(tokens, "token")}, ${formatCost(costUsd)}, ${formatDuration(ms)}`;
-}
-
-function textOf(message: object): string {
-  const content = "content" in message && Array.isArray(message.content) ? message.content : [];
-  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 
 /** Replies, compactions, and the results of a delegate's own delegates all carry usage. */
