@@ -1,7 +1,16 @@
 import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatDuration, oneLine, parseDuration, printable, shellWord } from "../../src/base/text/index.ts";
+import {
+  firstOf,
+  formatBytes,
+  formatDuration,
+  oneLine,
+  parseDuration,
+  parseSize,
+  printable,
+  shellWord,
+} from "../../src/base/text/index.ts";
 
 const nasty = fc.string({ unit: fc.constantFrom(..."a '\"$`\\;\n\r\t\x1b\x07\x9b\u202e*é😀") });
 
@@ -26,4 +35,21 @@ test("a duration is read back as it is shown", async () => {
     ),
   );
   expect(["30", "1d", "m", "-5s", ""].map(parseDuration)).toEqual(Array(5).fill(undefined));
+});
+
+test("sizes are read as people type them, and shown in the nearest unit", () => {
+  expect(["100", "2k", "1.5 GiB", " 500MB ", "lots", "-1G"].map(parseSize)).toEqual([
+    100,
+    2048,
+    1.5 * 2 ** 30,
+    500 * 2 ** 20,
+    NaN,
+    NaN,
+  ]);
+  expect([0, 1536, 50 * 2 ** 20, 2 ** 31].map(formatBytes)).toEqual(["0 B", "1.5 KiB", "50 MiB", "2 GiB"]);
+});
+
+test("a list that is cut counts the rest", () => {
+  expect(firstOf([1, 2, 3], 2, String, "  ")).toEqual(["  1", "  2", "  and 1 more"]);
+  expect(firstOf([1, 2], 2, String)).toEqual(["1", "2"]);
 });

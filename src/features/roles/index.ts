@@ -11,6 +11,7 @@ export {
   type Project,
   readRole,
   roleFolder,
+  troublesOf,
 } from "./load.ts";
 export { findModel, modelName } from "./model.ts";
 export { type ParsedRole, parseRole } from "./parse.ts";

@@ -102,6 +102,12 @@ export function findRole({ roles, broken, untrusted }: Catalogue, name: string):
   );
 }
 
+/** Why a role that the person expects may be missing. */
+export function troublesOf({ problems, untrusted }: Catalogue): string[] {
+  const errors = problems.filter(({ severity }) => severity === "error").map(describeProblem);
+  return untrusted ? [...errors, describeUntrusted(untrusted)] : errors;
+}
+
 export function describeUntrusted(folder: string): string {
   return `The roles in ${folder} are not loaded until you trust the project, with /trust in Pi.`;
 }

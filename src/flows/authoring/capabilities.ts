@@ -1,6 +1,6 @@
 import { readText } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
-import { describeProblem, describeUntrusted, findRole, loadRoles, modelName } from "../../features/roles/index.ts";
+import { findRole, loadRoles, modelName, troublesOf } from "../../features/roles/index.ts";
 import { draftsFolder } from "./folders.ts";
 import type { Workshop } from "./workshop.ts";
 
@@ -10,7 +10,7 @@ const MAX_LINES = 80;
 /** What really exists in this Pi, a line each. `filter` keeps the lines that hold it. */
 export function listCapabilities(workshop: Workshop, { filter = "" }: { filter?: string }): string {
   const { tools, models, currentModel, skills, project, piFolder } = workshop;
-  const { roles, problems, untrusted } = loadRoles(project);
+  const catalogue = loadRoles(project);
   const inUse = currentModel && modelName(currentModel);
   const sections = {
     Tools: tools.map(({ name, source, description }) => `${name} (${source}): ${oneLine(description, 160)}`),
@@ -25,11 +25,8 @@ export function listCapabilities(workshop: Workshop, { filter = "" }: { filter?:
         .join(", "),
     ),
     Skills: skills.map(({ name, path, description = "" }) => `${name} (${path}): ${oneLine(description, 240)}`),
-    Roles: roles.map(({ name, origin, description }) => `${name} (${origin}): ${oneLine(description, 240)}`),
-    "Roles that did not load": [
-      ...problems.filter(({ severity }) => severity === "error").map(describeProblem),
-      ...(untrusted ? [describeUntrusted(untrusted)] : []),
-    ],
+    Roles: catalogue.roles.map(({ name, origin, description }) => `${name} (${origin}): ${oneLine(description, 240)}`),
+    "Roles that did not load": troublesOf(catalogue),
     Folders: [
       `global skill drafts: ${draftsFolder(workshop, "global")}`,
       `project skill drafts: ${draftsFolder(workshop, "project")}`,

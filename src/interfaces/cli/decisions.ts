@@ -10,11 +10,12 @@ import {
   type Pushed,
   pushCards,
 } from "../../flows/morning/index.ts";
-import { runFromTerminal, watchFromTerminal } from "./attempt.ts";
 import { attendantAtTerminal } from "./attendant.ts";
 import type { MorningFlags } from "./morning.ts";
 import { wishesOf } from "./policy-options.ts";
+import { runFromTerminal } from "./run-commands.ts";
 import { paint, personAtTerminal, printJson } from "./terminal.ts";
+import { watchFromTerminal } from "./watcher.ts";
 
 export async function acceptCommand(cards: string[], flags: MorningFlags): Promise<void> {
   const { reviewed, yes, json } = flags;

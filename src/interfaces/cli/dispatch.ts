@@ -19,12 +19,12 @@ export function declareDispatch(board: Command): void {
     .option("-y, --yes", "set it without asking")
     .option("--json", "print one JSON document")
     .action(async (action: string | undefined, flags: StandingFlags) =>
-      (await import("./policy.ts")).policyCommand(action, flags),
+      (await import("./dispatch-commands.ts")).policyCommand(action, flags),
     );
 
   board
     .command("pulse")
     .description("show ready cards, free capacity and each worker's liveness; it claims nothing")
     .option("--json", "print one JSON document")
-    .action(async (flags: { json?: boolean }) => (await import("./policy.ts")).pulseCommand(flags));
+    .action(async (flags: { json?: boolean }) => (await import("./dispatch-commands.ts")).pulseCommand(flags));
 }

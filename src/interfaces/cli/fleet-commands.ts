@@ -1,10 +1,10 @@
 import { loadConfig } from "../../base/config/index.ts";
 import { hostName, Ledger, loadHostKey } from "../../base/ledger/index.ts";
 import { workForFleet } from "../../flows/fleet/index.ts";
-import { watchFromTerminal } from "./attempt.ts";
 import type { WorkerFlags } from "./fleet.ts";
 import { serverOf } from "./fleet-options.ts";
 import { printJson } from "./terminal.ts";
+import { watchFromTerminal } from "./watcher.ts";
 
 export async function workerCommand(flags: WorkerFlags): Promise<void> {
   const { temporal, trust = [], allow = [], concurrency = loadConfig().run.concurrency } = flags;

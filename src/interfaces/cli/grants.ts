@@ -17,6 +17,8 @@ interface RuleFlags extends Flags {
   counterexample?: string[];
 }
 
+const load = () => import("../../flows/grants/index.ts");
+
 const NOT_DONE = {
   unchanged: "There is no new rule to add.",
   declined: "Nothing was changed.",
@@ -55,16 +57,13 @@ export function declareGrants(program: Command): void {
     .action((verdict: string, { yes, json, reason, example, counterexample, ...target }: RuleFlags) => {
       const examples = example || counterexample ? { match: example, noMatch: counterexample } : undefined;
       const rule = { verdict, ...target, reason: reason ?? "The person's own rule", examples };
-      return change({ yes, json }, "Added", async (...who) =>
-        (await import("../../flows/grants/index.ts")).addRules(...who, [rule]),
-      );
+      return change({ yes, json }, "Added", async (...who) => (await load()).addRules(...who, [rule]));
     });
   changing("revoke <id...>", "revoke grants, or remove rules").action((ids: string[], flags: Flags) =>
-    change(flags, "Revoked", async (...who) => (await import("../../flows/grants/index.ts")).revoke(...who, ids)),
+    change(flags, "Revoked", async (...who) => (await load()).revoke(...who, ids)),
   );
   changing("import <file>", "add the permissions of a Claude Code settings file as rules").action(
-    (file: string, flags: Flags) =>
-      change(flags, "Added", async (...who) => (await import("../../flows/grants/index.ts")).importRules(...who, file)),
+    (file: string, flags: Flags) => change(flags, "Added", async (...who) => (await load()).importRules(...who, file)),
   );
 }
 
@@ -73,7 +72,7 @@ async function openLedger(): Promise<Ledger> {
 }
 
 async function list({ json }: Flags): Promise<void> {
-  const { describeRule, listPermissions } = await import("../../flows/grants/index.ts");
+  const { describeRule, listPermissions } = await load();
   using ledger = await openLedger();
   const { grants, rules } = listPermissions(ledger);
   if (json) return printJson({ grants, rules });

@@ -40,7 +40,7 @@ export function declareRun(program: Command): void {
     .option("-y, --yes", "start without asking")
     .option("--json", "print one JSON document")
     .addOption(new Option("--handed <journey>").hideHelp())
-    .action(async (cards: string[], flags: RunFlags) => (await import("./attempt.ts")).runCommand(cards, flags));
+    .action(async (cards: string[], flags: RunFlags) => (await import("./run-commands.ts")).runCommand(cards, flags));
   const temporal = new Option("--temporal <address>", "send the attempts to `belay worker` processes on other hosts");
   withFleetOptions(run, temporal.conflicts(["attended", "step"]), "a worker's").option(
     "--remote <name>",
@@ -53,13 +53,13 @@ export function declareRun(program: Command): void {
     .argument("[card]", "only this card; the others go on")
     .option("--json", "print one JSON document")
     .action(async (card: string | undefined, flags: { json?: boolean }) =>
-      (await import("./policy.ts")).stopCommand(card, flags),
+      (await import("./dispatch-commands.ts")).stopCommand(card, flags),
     );
 
   withVerifyOptions(program.command("verify").description("verify the uncommitted work here, in a fresh checkout"))
     .option("--max-time <duration>", "stop after this long in all, such as 20m", option.duration)
     .option("--json", "print one JSON document")
-    .action(async (flags: VerifyFlags) => (await import("./attempt.ts")).verifyCommand(flags));
+    .action(async (flags: VerifyFlags) => (await import("./run-commands.ts")).verifyCommand(flags));
 }
 
 export function withVerifyOptions(command: Command): Command {

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
+import { count } from "./options.ts";
 import { paint, personAtTerminal, printJson } from "./terminal.ts";
 
 /** Where undos from the command line are recorded. */
@@ -21,7 +22,7 @@ export function declareUndo(program: Command): void {
     .description("put back what the agent changed; by default, in the last prompt that changed something")
     .argument("[id]", "go back to before this checkpoint")
     .addOption(new Option("--list", "list the checkpoints, newest first").conflicts(["diff", "only", "overwrite"]))
-    .option("--limit <count>", "how many to list", parseCount, 20)
+    .option("--limit <count>", "how many to list", count, 20)
     .option("--diff", "show what would change, and change nothing")
     .option("--only <path...>", "only these files and folders")
     .option("--overwrite", "also put back what someone else has changed since")
@@ -43,33 +44,24 @@ async function run(id: string | undefined, options: Options): Promise<void> {
   }
 
   const { Ledger, seal } = await import("../../base/ledger/index.ts");
-  const ledger = new Ledger();
+  using ledger = new Ledger();
   const request = { workspace, ledger, stream: STREAM, id, only: options.only?.map((path) => resolve(path)) };
-  try {
-    if (options.diff) {
-      const preview = await feature.previewUndo(request);
-      print(preview, colour(preview.diff) || "There is nothing to undo.");
-      if (preview.changes.length === 0) process.exitCode = 1;
-    } else {
-      const result = await feature.undo({
-        ...request,
-        overwrite: options.overwrite,
-        person: personAtTerminal(options.yes),
-      });
-      seal(ledger, STREAM);
-      print(result, feature.formatResult(result, "belay undo"));
-      if (result.outcome !== "undone") process.exitCode = 1;
-    }
-  } finally {
-    ledger.close();
+  if (options.diff) {
+    const preview = await feature.previewUndo(request);
+    print(preview, colour(preview.diff) || "There is nothing to undo.");
+    if (preview.changes.length === 0) process.exitCode = 1;
+  } else {
+    const result = await feature.undo({
+      ...request,
+      overwrite: options.overwrite,
+      person: personAtTerminal(options.yes),
+    });
+    seal(ledger, STREAM);
+    print(result, feature.formatResult(result, "belay undo"));
+    if (result.outcome !== "undone") process.exitCode = 1;
   }
 }
 
 function colour(diff: string): string {
   return diff.replace(/^[+-].*/gm, (line) => paint(line.startsWith("+") ? "green" : "red", line));
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
-  return Number(text);
 }

@@ -4,13 +4,13 @@ import { countOf, oneLine } from "../../../base/text/index.ts";
 import {
   type Catalogue,
   describeProblem,
-  describeUntrusted,
   findRole,
   isSameName,
   missingTools,
   modelName,
   ORIGINS,
   type Role,
+  troublesOf,
 } from "../../../features/roles/index.ts";
 import { saveDefaultRole, savedDefaultRole } from "../../../flows/roles/index.ts";
 import type { Belay } from "../belay.ts";
@@ -90,12 +90,6 @@ export function createCommands({ pi, host }: Belay, mode: Mode, setting: Setting
       tell(ctx, lines.filter(Boolean).join("\n"), "info");
     },
   };
-}
-
-/** Why a role that the person expects may be missing. */
-function troublesOf({ problems, untrusted }: Catalogue): string[] {
-  const errors = problems.filter(({ severity }) => severity === "error").map(describeProblem);
-  return untrusted ? [...errors, describeUntrusted(untrusted)] : errors;
 }
 
 function describeCatalogue(catalogue: Catalogue, active: Role | undefined): string {

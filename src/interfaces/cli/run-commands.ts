@@ -3,25 +3,21 @@ import { buffer } from "node:stream/consumers";
 import { attemptStream } from "../../base/envelope/index.ts";
 import { openRepository } from "../../base/git/index.ts";
 import { Ledger } from "../../base/ledger/index.ts";
-import { createRedactor } from "../../base/secrets/index.ts";
-import { BelayError, workFolder, workspaceOf } from "../../base/system/index.ts";
+import { BelayError, workspaceOf } from "../../base/system/index.ts";
 import { countOf, formatCost, formatDuration, listOf, oneLine, printable, shellWord } from "../../base/text/index.ts";
 import {
   type Attempt,
   describeFinding,
   describeGround,
-  describeProgress,
   type Finding,
   surveyGround,
   verifyWorkspace,
-  type Watcher,
 } from "../../flows/attempt/index.ts";
 import { refreshView } from "../../flows/board/index.ts";
 import {
   type Desk,
   describeOutcome,
   headline,
-  Interruption,
   type JourneyRecord,
   type JourneyRequest,
   readTaskList,
@@ -35,8 +31,8 @@ import { wishesOf } from "./policy-options.ts";
 import { recall } from "./recall.ts";
 import type { RunFlags, VerifyFlags } from "./run.ts";
 import { paint, personAtTerminal, printJson } from "./terminal.ts";
+import { watchFromTerminal } from "./watcher.ts";
 
-const REPEAT_MS = 2000;
 const COLOURS = { verified: "green", "needs-review": "yellow", failed: "red", blocked: "red" } as const;
 
 export async function runCommand(cards: string[], flags: RunFlags): Promise<void> {
@@ -141,50 +137,6 @@ export async function verifyCommand({ check, setup, scope, maxTime, json }: Veri
   process.exitCode = result.verdict === "verified" ? 0 : 1;
   if (json) printJson(result);
   else printFinding(result, "uncommitted work", [`Receipt   ${result.receipt}`]);
-}
-
-/** Shows progress on stderr, and turns Ctrl-C, a closed terminal or SIGTERM into an orderly stop. */
-export function watchFromTerminal(): Watcher {
-  const stop = new AbortController();
-  const redact = createRedactor();
-  const started = performance.now();
-  // On a terminal, a running command's line is replaced by its result.
-  const erase = process.stderr.isTTY ? "\r\x1b[K" : "";
-  let stoppedAt = Infinity;
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () => {
-      // npm and other launchers pass on the signal that they got too, which is no second Ctrl-C.
-      if (name === "SIGINT" && performance.now() - stoppedAt > REPEAT_MS) {
-        console.error(`${erase}Not waiting. Any clone is still in ${workFolder()}/attempts.`);
-        process.exit(1);
-      }
-      if (stop.signal.aborted) return;
-      stoppedAt = performance.now();
-      console.error(`${erase}Stopping, and saving what there is …`);
-      stop.abort(
-        name === "SIGINT"
-          ? new BelayError("It was stopped with Ctrl-C.")
-          : new Interruption(`It was stopped by ${name}.`),
-      );
-    });
-  }
-  return {
-    signal: stop.signal,
-    onProgress(progress, card) {
-      const [where, step] = describeProgress(progress, redact);
-      const what = card ? `${oneLine(card, 24)}  ${step}` : step;
-      const seconds = Math.floor((performance.now() - started) / 1000);
-      const label = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`.padStart(6);
-      const prefix = paint(
-        where === "guard" || where === "warning" ? "yellow" : "dim",
-        `${label}  ${where.padEnd(7)} `,
-        process.stderr,
-      );
-      if (erase && progress.kind === "starting")
-        process.stderr.write(`${erase}${prefix}${what.slice(0, Math.max(10, process.stderr.columns - 24))}`);
-      else if (progress.kind !== "starting") process.stderr.write(`${erase}${prefix}${what}\n`);
-    },
-  };
 }
 
 function printFinding(finding: Finding, subject: string, more: string[]): void {
