@@ -121,6 +121,7 @@ export class Enclosure {
         if (late) this.jobs?.adopt(late);
         running.isDone = true;
         await this.#look();
+        if (this.jobs?.any) await this.#stopJobsThatSee(this.protection.uncoveredLogins());
       });
       return { result, ...(await this.#review()) };
     } finally {
@@ -202,18 +203,8 @@ export class Enclosure {
     await this.#look();
     if (this.#running.size > 0 || this.#isClosed) return;
     const fresh = await this.envFiles.update();
-    const jobs = fresh.length > 0 ? ((await this.jobs?.list()) ?? []) : [];
-    if (
-      jobs.length > 0 &&
-      this.#running.size === 0 &&
-      fresh.some((path) => !this.#options.access?.().files.includes(path))
-    ) {
-      // A job's mounts were made before this file was, so it is not covered there.
-      await this.jobs?.stop();
-      this.#options.notify?.(
-        `stopped ${countOf(jobs.length, "background job")}, which could have read the new ${this.#names(fresh)}.`,
-      );
-    }
+    const ungranted = fresh.filter((path) => !this.#options.access?.().files.includes(path));
+    if (this.#running.size === 0) await this.#stopJobsThatSee([...ungranted, ...this.protection.uncoveredLogins()]);
     if (this.#running.size > 0) return;
     const { notes, isKept } = await this.#review();
     if (!isKept)
@@ -223,6 +214,17 @@ export class Enclosure {
           .replace(/^Belay /, "")
           .replace(FOR_THE_MODEL, FOR_THE_PERSON),
       );
+  }
+
+  /** A job's mounts were made before these files were, so they are not covered there. */
+  async #stopJobsThatSee(secrets: readonly string[]): Promise<void> {
+    const jobs = secrets.length > 0 ? ((await this.jobs?.list()) ?? []) : [];
+    if (jobs.length === 0) return;
+    await this.jobs?.stop();
+    await this.#look();
+    this.#options.notify?.(
+      `stopped ${countOf(jobs.length, "background job")}, which could have read the new ${this.#names(secrets)}.`,
+    );
   }
 
   async #review(): Promise<{ notes: string[]; isKept: boolean }> {

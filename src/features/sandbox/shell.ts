@@ -92,7 +92,9 @@ export class Shell {
       .supervise(runsGit ? "what git changes" : "nothing", late, async (mounts) => {
         const granted = enclosure.envFiles.paths().filter((path) => access.files.includes(path));
         const given = [variables, ...granted.map((path) => enclosure.envFiles.variablesOf(path))];
-        const earlier = this.#secrets.map((secret) => ["SECRET", secret] as const);
+        const earlier = [...this.#secrets, ...enclosure.protection.secrets()].map(
+          (secret) => ["SECRET", secret] as const,
+        );
         this.#secrets = secretsAmong([...earlier, ...given.flatMap(Object.entries)]);
         const [stdout, stderr] = (["stdout", "stderr"] as const).map((stream) =>
           maskStream(this.#secrets, (chunk) => {

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SAMPLE, useMachine, writeFiles } from "../../support/index.ts";
-import { useServer, useShell } from "./support.ts";
+import { EVENTUALLY, useServer, useShell } from "./support.ts";
 
 test("git has the author, the ignores and the hooks that the person's config names, and none of its secrets", async () => {
   const machine = useMachine();
@@ -110,4 +110,21 @@ test("settings that cannot be read stop no command", async () => {
   machine.commit(SAMPLE);
   writeFiles(machine.home, { ".npmrc/a": "", ".cargo/config.toml/a": "" });
   expect(await useShell(machine)("echo ran")).toMatchObject({ stdout: "ran\n" });
+});
+
+test("a job is stopped when git saves a config that holds a login, and what it may have seen is masked", async () => {
+  const machine = useMachine();
+  machine.commit(SAMPLE);
+  machine.git("remote", "add", "origin", "https://me:made-up-4711@example.com/app.git");
+  const sh = useShell(machine);
+  await sh("sleep 600 &");
+  await sh.shell.write(async () => {});
+  await sh.git("git commit -qm A --allow-empty");
+  expect([(await sh.shell.jobs()).length, sh.notices]).toEqual([1, []]);
+
+  machine.git("config", "pull.rebase", "true");
+  await expect.poll(() => sh.notices, EVENTUALLY).toEqual([expect.stringMatching(/stopped 1 background job.*config/)]);
+  let printed = "";
+  await sh("sleep 600 & echo made-up-4711", { onOutput: (chunk) => (printed += chunk) });
+  expect([printed, (await sh.shell.jobs()).length]).toEqual(["[redacted]\n", 1]);
 });

@@ -50,6 +50,8 @@ export class Protection {
   readonly #withoutLogin = new WeakSet<Item>();
   /** While contained processes live: the paths that are read-only for all of them, each with the file that it was. */
   #sealed: Map<string, string> | undefined;
+  /** The configs with a login when the oldest living process began, each with the file that it was. */
+  #covered = new Map<string, string>();
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(places: Places, survey: Survey, repositories: Repositories, options: BoardOptions) {
@@ -71,6 +73,7 @@ export class Protection {
       const own = this.#roots.filter((root) => root.isOwn && !isLifted(root)).map(({ path }) => path);
       const bulk = [...this.#items].flatMap(([path, { kind }]) => (kind === "bulk" ? [path] : []));
       const covers = this.#logins();
+      if (!this.#sealed) this.#covered = new Map([...covers.keys()].map((path) => [path, birthOf(entryAt(path))]));
       const seals = new Map<string, string>();
       for (const path of mayChange === "anything" ? [] : [...own, ...bulk, ...covers.keys()]) {
         const stats = entryAt(path);
@@ -92,6 +95,16 @@ export class Protection {
       if (isOver) this.#sealed = undefined;
       return changes;
     });
+  }
+
+  /** The configs whose login a living process can read: git saves by replacing the file, which drops its cover. */
+  uncoveredLogins(): string[] {
+    return [...this.#logins().keys()].filter((path) => this.#covered.get(path) !== birthOf(entryAt(path)));
+  }
+
+  /** The logins themselves. */
+  secrets(): string[] {
+    return [...this.#logins().keys()].flatMap((path) => secretsInConfig(String(this.#items.get(path)?.bytes)));
   }
 
   /** Makes changes that were put back, now that the person has approved them. */
