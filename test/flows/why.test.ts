@@ -76,7 +76,7 @@ test("each of several calls that ask at once has its own approval", async () => 
 
 test("walks from a worker's line to its call, card, approval and receipt, also on another host", async () => {
   const edit = call("edit", { path: "src/price.js", edits: [{ oldText: "Math.floor", newText: "Math.round" }] });
-  const project = await useProject([edit, bash("echo hello > notes.txt")]);
+  const project = await useProject([edit, bash("echo hello > notes.txt"), bash("npm publish notes.txt")]);
   const { branch, attempt, card } = await project.attempt();
   const behind = { approvals: [label("approved")], card: label(card), receipt: label(attempt) };
   const whole = { ...behind, calls: [label("edit")], prompts: [label("Mend the rounding bug")] };

@@ -29,6 +29,8 @@ export interface CallRecord extends ToolCall {
   checkpoint?: string;
   /** Undefined if nothing says how it ended. */
   failed?: boolean;
+  /** It never ran. */
+  isRefused?: boolean;
   /** The absolute path that a write or an edit names. */
   path?: string;
 }
@@ -113,6 +115,7 @@ export function linkCalls(graph: Graph, events: Recorded[], calls: CallRecord[])
     if (type === "call.started" || type === "approval.answered") open.set(call, false);
     if (type === "call.finished" || type === "call.refused" || type === "call.recovered") {
       if (type !== "call.recovered") call.failed = payload.failed !== false;
+      call.isRefused = type === "call.refused";
       graph.link(node, call.result, "call");
       open.delete(call);
     }

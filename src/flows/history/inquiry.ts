@@ -117,7 +117,8 @@ export class Inquiry {
       const author = place && authorOf(named, place);
       const calls = place ? [author ?? []].flat() : named;
       const commands = all.filter(
-        ({ name, arguments: { command } }) => name === "bash" && String(command).includes(basename(path)),
+        ({ name, isRefused, arguments: { command } }) =>
+          name === "bash" && !isRefused && String(command).includes(basename(path)),
       );
       const leads = calls.length > 0 ? [] : [...named.filter(({ reply }) => !reply), ...commands];
       return { evidence: by, time: commit.time, calls, leads, attempt, commit, prompt: all[0]?.prompt };

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { git } from "../../base/git/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
-import { explain } from "../../base/system/index.ts";
+import { BelayError, explain } from "../../base/system/index.ts";
 import { countOf, formatCost, formatDuration, oneLine } from "../../base/text/index.ts";
 import { LANES, type Lane, type Problem, readBoard } from "../../features/board/index.ts";
 import { describeProblem } from "../board/index.ts";
@@ -73,6 +75,7 @@ export async function readStatus(ledger: Ledger, root: string): Promise<Status> 
 }
 
 async function gitState(root: string): Promise<GitState> {
+  if (!existsSync(join(root, ".git"))) throw new BelayError("not a repository");
   const args = ["status", "--porcelain=2", "--branch", "--no-renames"];
   const lines = (await git(root, args, { contained: groundOf(root).contained })).split("\n");
   const header = (name: string): string | undefined =>
