@@ -98,3 +98,12 @@ export function formatCost(usd: number): string {
 export function words(text = ""): string[] {
   return text.match(/\S+/g) ?? [];
 }
+
+/** People and models write a role's name in any case. */
+export function nameKey(name: string): string {
+  return name.normalize().toLowerCase();
+}
+
+export function isSameName(one: string, other: string): boolean {
+  return nameKey(one) === nameKey(other);
+}

@@ -18,7 +18,6 @@ export { type ParsedRole, parseRole } from "./parse.ts";
 export {
   delegatesTo,
   describeProblem,
-  isSameName,
   ORIGINS,
   type Origin,
   type Role,

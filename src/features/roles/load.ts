@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { agentFolder, BelayError, explain, packageRoot, readText, realPath } from "../../base/system/index.ts";
-import { listOf, oneLine } from "../../base/text/index.ts";
+import { isSameName, listOf, nameKey, oneLine } from "../../base/text/index.ts";
 import { type ParsedRole, parseRole } from "./parse.ts";
-import { describeProblem, isSameName, keyOf, ORIGINS, type Origin, type Problem, type Role } from "./role.ts";
+import { describeProblem, ORIGINS, type Origin, type Problem, type Role } from "./role.ts";
 
 const MAX_BYTES = 256 * 1024;
 
@@ -59,7 +59,7 @@ export function loadRoles(project: Project): Catalogue {
     for (const { role, problems } of files) {
       catalogue.problems.push(...problems);
       if (!role) continue;
-      const key = keyOf(role.name);
+      const key = nameKey(role.name);
       const first = firsts.get(key);
       if (first || catalogue.broken.has(key)) catalogue.shadowed.push(role);
       else firsts.set(key, role);
@@ -70,7 +70,7 @@ export function loadRoles(project: Project): Catalogue {
     }
     for (const { name, problems } of files) {
       const error = problems.find(({ severity }) => severity === "error");
-      const claimed = keyOf(name ?? stem(basename(error?.path ?? "")));
+      const claimed = nameKey(name ?? stem(basename(error?.path ?? "")));
       if (error && !firsts.has(claimed) && !catalogue.broken.has(claimed)) catalogue.broken.set(claimed, error);
     }
   }
@@ -93,7 +93,7 @@ function roleFiles(folder: string, problems: Problem[]): string[] {
 export function findRole({ roles, broken, untrusted }: Catalogue, name: string): Role {
   const role = roles.find((each) => isSameName(each.name, name));
   if (role) return role;
-  const error = broken.get(keyOf(name));
+  const error = broken.get(nameKey(name));
   if (error) throw new BelayError(describeProblem(error), `Mend the file to use the role "${oneLine(name)}".`);
   const names = roles.map((each) => each.name);
   throw new BelayError(

@@ -1,3 +1,5 @@
+import { isSameName } from "../../base/text/index.ts";
+
 /** Where a role's file lies, in order of precedence. */
 export const ORIGINS = ["project", "global", "bundled"] as const;
 export type Origin = (typeof ORIGINS)[number];
@@ -37,15 +39,6 @@ export interface Problem {
 
 export function describeProblem({ path, line, message }: Problem): string {
   return `${path}:${line}: ${message}`;
-}
-
-/** People and models write a role's name in any case. */
-export function keyOf(name: string): string {
-  return name.normalize().toLowerCase();
-}
-
-export function isSameName(one: string, other: string): boolean {
-  return keyOf(one) === keyOf(other);
 }
 
 export function delegatesTo(role: Role, name: string): boolean {

@@ -10,7 +10,7 @@ import {
 } from "../../base/envelope/index.ts";
 import type { Envelope } from "../../base/ledger/index.ts";
 import { BelayError, markOf } from "../../base/system/index.ts";
-import { countOf, formatCost, oneLine } from "../../base/text/index.ts";
+import { countOf, formatCost, isSameName, oneLine } from "../../base/text/index.ts";
 import { type Countdown, type Dialog, type Meter, type Stop, Worker } from "../placements/index.ts";
 import { roleFile, type SharedEnvelope } from "./envelope.ts";
 import type { Conductor, Order } from "./order.ts";
@@ -157,7 +157,7 @@ export class Crew implements Meter {
       board: this.#conductor.confirmCard(),
       isReplacement,
     };
-    const member = policy.cast.find(({ role }) => role === card.role);
+    const member = policy.cast.find(({ role }) => isSameName(role, card.role));
     const { cutOff } = this.#order;
     const before = cutOff && bench.ledger.last(attemptStream(cutOff.attempt), "worker.started");
     const relay = (dialog: Dialog): Dialog => ({ ...dialog, title: `${card.id}: ${dialog.title}` });

@@ -1,12 +1,11 @@
 import { basename, join } from "node:path";
 import { BelayError } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { isSameName, oneLine } from "../../base/text/index.ts";
 import type { Draft, Remark } from "../../features/authoring/index.ts";
 import {
   allowsTool,
   findModel,
   findRole,
-  isSameName,
   loadRoles,
   missingTools,
   ORIGINS,

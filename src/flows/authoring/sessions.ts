@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { attemptStream } from "../../base/envelope/index.ts";
 import { BelayError, expandHome, explain, workspaceOf } from "../../base/system/index.ts";
-import { listOf, oneLine } from "../../base/text/index.ts";
+import { isSameName, listOf, oneLine } from "../../base/text/index.ts";
 import {
   branchOf,
   type Entry,
@@ -24,7 +24,7 @@ import {
   statsOf,
   stepsOf,
 } from "../../features/authoring/index.ts";
-import { isSameName, roleMarkOf } from "../../features/roles/index.ts";
+import { roleMarkOf } from "../../features/roles/index.ts";
 import { openOtherProjects } from "../history/consent/index.ts";
 import type { Workshop } from "./workshop.ts";
 

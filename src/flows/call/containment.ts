@@ -119,11 +119,14 @@ async function reviewSettings(session: Session, changes: readonly SettingChange[
   session.record("settings.restored", { paths: changes.map(({ path }) => path) });
   const copy = changes.find((change) => change.copy);
   const kept = copy?.copy ? [`If you say no, the new content stays in ${copy.copy.slice(0, -copy.path.length)}.`] : [];
+  const isBoard = changes.every(({ path }) => path === boardOf(session));
   const { outcome } = await requestApproval(session.ledger, session.stream, session.person(), {
     question: {
-      title: `Belay: keep the change to ${countOf(changes.length, "setting")}?`,
+      title: `Belay: keep the change to ${isBoard ? "the board" : countOf(changes.length, "setting")}?`,
       details: [
-        "These files decide what runs outside the sandbox. They changed while the agent's commands ran, so Belay put them back.",
+        isBoard
+          ? "Its cards decide what workers do. It changed while the agent ran git, so Belay put it back."
+          : "These files decide what runs outside the sandbox. They changed while the agent's commands ran, so Belay put them back.",
         ...kept,
         ...changes.flatMap((change) => describeChange(session.workspace, change)),
       ],
@@ -140,7 +143,8 @@ function describeChange(workspace: string, { path, before, after }: SettingChang
   if (after.kind === "bulk")
     return ["", `${name}: too large to show or to put back. Move it back yourself if you want it.`];
   if (after.kind === "link") return ["", `${name}: a link to ${oneLine(after.bytes.toString(), 4096)}`];
-  const [old, now] = [before?.bytes.toString() ?? "", after.bytes.toString()];
+  const texts = [before?.bytes.toString() ?? "", after.bytes.toString()];
+  const [old = "", now = ""] = texts[0]?.includes("\r\n") ? texts.map((text) => text.replaceAll("\r\n", "\n")) : texts;
   const patch = createTwoFilesPatch("", "", old, now, "", "", { context: 2, timeout: 1000 }) ?? `@@\n${now}`;
   const traits = [
     before ? "changed" : "new",

@@ -1,6 +1,6 @@
 import type { CastMember } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
-import { oneLine } from "../../base/text/index.ts";
+import { isSameName, oneLine } from "../../base/text/index.ts";
 import type { Catalogue } from "../../features/roles/index.ts";
 import { PLAIN_ROLE } from "../attempt/index.ts";
 import type { PolicyWishes } from "./request.ts";
@@ -48,8 +48,9 @@ async function rolesFor(root: string, wanted: string[]): Promise<CastMember[]> {
   if (wanted.some((role) => role !== PLAIN_ROLE)) {
     const { roles } = await rolesOf(root);
     for (const name of names)
-      for (const other of roles.find((role) => role.name === name)?.delegate ?? []) names.add(other);
-    for (const name of names) if (name !== PLAIN_ROLE && !roles.some((role) => role.name === name)) names.delete(name);
+      for (const other of roles.find((role) => isSameName(role.name, name))?.delegate ?? []) names.add(other);
+    for (const name of names)
+      if (name !== PLAIN_ROLE && !roles.some((role) => isSameName(role.name, name))) names.delete(name);
   }
   return [...names].map((role) => ({ role }));
 }

@@ -2,7 +2,7 @@ import { statfsSync } from "node:fs";
 import { journeyStream } from "../../base/envelope/index.ts";
 import type { CastMember, Ledger, Policy } from "../../base/ledger/index.ts";
 import { BelayError, findProgram, run } from "../../base/system/index.ts";
-import { countOf, oneLine } from "../../base/text/index.ts";
+import { countOf, isSameName, oneLine } from "../../base/text/index.ts";
 import { type BaseTrial, type Checkout, exited } from "../../features/verification/index.ts";
 import { type BaseTrials, newId, obstacleIn, PLAIN_ROLE, type Watcher, Workbench } from "../attempt/index.ts";
 import { Worker } from "../placements/index.ts";
@@ -76,7 +76,7 @@ export async function preflightFleet(ledger: Ledger, draft: Draft, fleet: Dispat
 async function logIn(bench: Workbench, cast: CastMember[], cards: Leg[]): Promise<CastMember[]> {
   const settled: CastMember[] = [];
   for (const member of cast) {
-    if (!cards.some(({ role }) => role === member.role)) {
+    if (!cards.some(({ role }) => isSameName(role, member.role))) {
       settled.push(member);
       continue;
     }

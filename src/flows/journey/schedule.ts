@@ -1,3 +1,4 @@
+import { isSameName } from "../../base/text/index.ts";
 import { RISKS } from "../../features/board/index.ts";
 import type { Attempt } from "../attempt/index.ts";
 import type { Leg } from "./itinerary.ts";
@@ -7,7 +8,7 @@ import type { Terms } from "./policy.ts";
 export type Outcome = Pick<Attempt, "verdict" | "commit">;
 
 export function isCast({ role }: Pick<Leg, "role">, { cast }: Terms): boolean {
-  return cast.some((member) => member.role === role);
+  return cast.some((member) => isSameName(member.role, role));
 }
 
 /** Why a card gets no attempt under these terms, whatever the other cards do. */

@@ -1,4 +1,4 @@
-import { type Person, requestApproval } from "../../base/approval/index.ts";
+import { type Person, quoted, requestApproval } from "../../base/approval/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { countOf, formatDuration } from "../../base/text/index.ts";
@@ -46,7 +46,7 @@ export async function runForModel(
     title: `Run this in a throwaway VM on ${chosenTarget().name}?`,
     details: [
       `It gets a copy of the workspace without its secrets, ${loopback ? "only its own loopback" : "no network"}, and ${formatDuration(DEFAULT_LIMITS.maxTimeMs)}.`,
-      ...command.split("\n").map((line) => `  | ${line}`),
+      ...quoted(command),
     ],
   };
   const current = () => ({ ...request, target: savedTarget() });

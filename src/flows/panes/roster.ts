@@ -1,7 +1,6 @@
 import type { Events, Ledger, PaneSighting } from "../../base/ledger/index.ts";
 import { BelayError, isAlive } from "../../base/system/index.ts";
-import { listOf, oneLine } from "../../base/text/index.ts";
-import { isSameName } from "../../features/roles/index.ts";
+import { isSameName, listOf, oneLine } from "../../base/text/index.ts";
 import type { Desk } from "./desk.ts";
 
 const PREFIX = "pane:";

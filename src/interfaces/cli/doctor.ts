@@ -26,7 +26,7 @@ async function doctor({ json }: { json?: boolean }): Promise<void> {
   const { examine, describeReport } = await load();
   if (process.stderr.isTTY) process.stderr.write("Checking…\r");
   const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort(signal));
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort(signal));
   const report = await examine(process.cwd(), stop.signal).finally(() => {
     if (process.stderr.isTTY) process.stderr.clearLine(0);
     if (stop.signal.aborted) process.kill(process.pid, stop.signal.reason);

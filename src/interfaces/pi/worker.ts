@@ -4,7 +4,7 @@ import { resolveCall } from "../../base/effects/index.ts";
 import { attemptStream, checkEnvelope, journeyStream, pauseQueue, retryAfterMs } from "../../base/envelope/index.ts";
 import type { Envelope, Grantable } from "../../base/ledger/index.ts";
 import { BelayError, explain, sha256 } from "../../base/system/index.ts";
-import { firstLine, oneLine } from "../../base/text/index.ts";
+import { firstLine, isSameName, oneLine } from "../../base/text/index.ts";
 import type { Session } from "../../flows/call/index.ts";
 import { tell } from "./host.ts";
 
@@ -38,7 +38,7 @@ export function createDuties(session: Session, envelope: Envelope): Duties {
   }
 
   function requireCast(role: string): void {
-    if (role === "?" || envelope.cast.includes(role)) return;
+    if (role === "?" || envelope.cast.some((member) => isSameName(member, role))) return;
     ledger.append(journeyStream(envelope.journey), "role.refused", { card: envelope.card, role: oneLine(role) });
     throw new BelayError(
       `Belay refused this call: the role ${oneLine(role)} is not in this journey's cast.`,

@@ -223,7 +223,7 @@ describe.skipIf(!canBoot)("a real guest", { timeout: SLOW }, () => {
 
     const { dialogs, results } = await pi.prompt("Run it", true, true);
     expect(dialogs.map(({ text }) => text)).toEqual([
-      expect.stringContaining("| id -un"),
+      expect.stringContaining("│ id -un"),
       expect.stringContaining("A made"),
     ]);
     expect(results).toEqual([{ failed: false, text: expect.stringMatching(/^job\n/) }]);

@@ -124,7 +124,7 @@ test("a card's role and the cast's model reach its worker, which cannot grow the
     "agents/mason.md":
       "---\nname: mason\ndescription: Builds\nmodel: scripted/model\ndelegate: planner\n---\nYou lay bricks.\n",
   });
-  const { cards } = await night.go("--cast", "mason=scripted/thinker");
+  const { cards } = await night.go("--cast", "Mason=scripted/thinker");
   expect(cards.A).toMatchObject({ verdict: "verified", role: "mason", model: "scripted/thinker" });
   expect(night.turns[0]).toMatchObject({ model: "thinker", system: expect.stringContaining("You lay bricks.") });
   expect(night.turns[1].last).toContain("planner is not in this journey's cast");

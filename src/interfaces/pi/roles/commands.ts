@@ -1,11 +1,10 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { BelayError } from "../../../base/system/index.ts";
-import { countOf, oneLine } from "../../../base/text/index.ts";
+import { countOf, isSameName, oneLine } from "../../../base/text/index.ts";
 import {
   type Catalogue,
   describeProblem,
   findRole,
-  isSameName,
   missingTools,
   modelName,
   ORIGINS,
