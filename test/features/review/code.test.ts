@@ -213,9 +213,10 @@ test("sees an edit that keeps a file's size and time, and survives a damaged cac
 });
 
 test("a small mend to a tangled function and a tool for development get no note", async () => {
-  const { code, project } = useRepository({ "a.js": TANGLED, "package.json": {} });
+  const namesake = "class A { tangled() {} }\n";
+  const { code, project } = useRepository({ "a.js": namesake + TANGLED, "package.json": {} });
   writeFiles(project, {
-    "a.js": TANGLED.replace("{", "{ if (!a) return;"),
+    "a.js": namesake + TANGLED.replace("{", "{ if (!a) return;"),
     "package.json": { devDependencies: { x: "1" } },
   });
   const review = await code({ base: "HEAD" });

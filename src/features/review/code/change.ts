@@ -37,7 +37,12 @@ interface Touched extends Part {
 
 const isOwn = ({ path, isBorrowed }: SourceFile): boolean => isOwnCode(path) && !isBorrowed;
 const identity = ({ name, print }: Unit): string => `${name} ${print.shape} ${print.terms}`;
-const earlierOf = ({ old }: Touched, { name }: Unit): Unit | undefined => old?.units.find((unit) => unit.name === name);
+
+/** Several classes in a file may each have a method of one name. */
+function earlierOf({ old }: Touched, { name, print }: Unit): Unit | undefined {
+  const distance = (unit: Unit): number => Math.abs(unit.print.tokens - print.tokens);
+  return old?.units.filter((unit) => unit.name === name).sort((a, b) => distance(a) - distance(b))[0];
+}
 
 /** What a change adds to the cost of keeping the code. What it leaves as it was, or only moves, gets no note. */
 export async function noteChange(reach: Reach, change: Change): Promise<Notes> {

@@ -1,5 +1,5 @@
 const LINTER =
-  /(?:noqa|pylint: ?disable|eslint-disable|biome-ignore|nolint|allow\(clippy).{0,100}?(?:C901|too-many-branches|[cC]omplexity|gocyclo|gocognit)|NOSONAR/;
+  /(?:noqa|pylint: ?disable|eslint-disable|biome-ignore|nolint|allow\(clippy).{0,100}?(?:C901|too-many-branches|too-complex|[cC]omplexity|gocyclo|gocognit)|NOSONAR/;
 const TUNED =
   /\bfor (?:performance|speed)\b|\bperformance[ -](?:critical|sensitive|reasons)|\bhot (?:path|loop)|\bunroll|\b(?:manually|hand)[ -](?:inlin|optimi)|#\[inline\(always|\bgoto \w+$/im;
 const SHIFT = /[\w)\]!] ?(?:<<|>>>?)=?(?: ?\d| \()/g;
