@@ -8,7 +8,8 @@ const SQLITE_BUSY = 5;
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
 /** A short log is soon reused, and syncing blocks that exist is quicker than growing the file. */
-const LOG_BYTES = 2 ** 20;
+const COMMITS_IN_LOG = 100;
+const LOG_BYTES = 4 * 2 ** 20;
 /** macOS needs `fullfsync` for a sync to reach the disk. */
 const DURABLY = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
 
@@ -139,15 +140,20 @@ export function inTransaction<T>(database: DatabaseSync, work: () => T): T {
   }
 }
 
+const commits = new WeakMap<DatabaseSync, number>();
+
 /**
  * Copies a long log into the database. SQLite's own way races with other writers before 3.51.3, and can then lose a
  * commit (its "WAL-reset bug"). Node 22.19 has 3.50.4. So the write lock is held while a second connection does it.
  */
 function checkpointIfDue(database: DatabaseSync): void {
-  const file = database.location();
+  const count = (commits.get(database) ?? 0) + 1;
+  commits.set(database, count);
+  // Looking at the log's size makes its next sync slower. A process that writes little looks once.
+  const file = count === 1 || count % COMMITS_IN_LOG === 0 ? database.location() : undefined;
   let second: DatabaseSync | undefined;
   try {
-    if (!file || statSync(`${file}-wal`).size <= LOG_BYTES) return;
+    if (!file || (count === 1 && statSync(`${file}-wal`).size <= LOG_BYTES)) return;
     // What can be made again may ask for SQLite's way.
     if (database.prepare("PRAGMA wal_autocheckpoint").get()?.wal_autocheckpoint !== 0) return;
     database.exec("BEGIN IMMEDIATE");

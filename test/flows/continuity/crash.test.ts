@@ -22,8 +22,6 @@ test("a call gets a true answer after a kill at any stage of its path", { timeou
     "before request.finished: NOT_ASKED",
     "after request.finished: NOT_ASKED",
     "at tool_call: NOT_STARTED",
-    "before checkpoint.taken: NOT_STARTED",
-    "after checkpoint.taken: NOT_STARTED",
     "before call.started: NOT_STARTED",
     "after call.started: OUTCOME_UNKNOWN",
     "at tool_result: OUTCOME_UNKNOWN",
