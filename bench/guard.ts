@@ -158,5 +158,10 @@ const summarise = ({ times, stops }) => {
   };
 };
 console.table(Object.fromEntries(Object.entries(tools).map(([name, results]) => [name, summarise(results)])));
+const [ours, peer] = Object.values(tools).map(summarise);
+for (const [name, target] of Object.entries({ "runs interrupted": 0.25, "mean µs": 0.1, "p99 µs": 1 })) {
+  const ratio = ours[name] / peer[name];
+  console.log(`${name}: ${ratio.toFixed(3)}x  target ${target}: ${ratio <= target ? "met" : "MISSED"}`);
+}
 for (const { session, command, why } of list ? tools.belay.stops : [])
   console.log(`${session}: ${why}\n  ${JSON.stringify(command).slice(0, 200)}`);

@@ -1,4 +1,5 @@
-// What Belay adds to Pi's memory, with everything on, at the start and after a stretch of work.
+// What Belay adds to Pi's memory, with everything on, at the start, right after stretches of work, and at rest.
+// V8 doubles its young generation in steps of tens of megabytes while it works, and gives that back at rest.
 import { readdirSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,8 +8,9 @@ import { SAMPLE } from "../test/support/sample.ts";
 import { bash, call, startModel, write } from "../test/support/scripted-model.ts";
 import { median } from "./measure.ts";
 
-const ROUNDS = 5;
-const PROMPTS = 10;
+const ROUNDS = 3;
+const PROMPTS = [10, 40];
+const REST_MS = 30_000;
 const TARGET_MB = 30;
 
 /** A process's resident memory, and what is private to the processes under it, such as the sandbox's holder. */
@@ -40,12 +42,18 @@ async function session(machine, model, program, args) {
   }
   const settled = () => sleep(500).then(() => megabytesOf(pi.child.pid));
   await prompt([]);
-  const start = await settled();
-  for (let n = 0; n < PROMPTS; n++) await prompt(workOf(n));
-  const work = await settled();
-  pi.child.stdin.end();
-  await pi;
-  return { "after one answer": start, [`after ${PROMPTS * workOf(0).length} calls`]: work };
+  const sizes = { "after one answer": await settled() };
+  for (let n = 1; n <= PROMPTS.at(-1); n++) {
+    await prompt(workOf(n));
+    if (PROMPTS.includes(n)) sizes[`after ${n * workOf(n).length} calls`] = await settled();
+  }
+  // The next session works while this one rests.
+  const rested = sleep(REST_MS).then(async () => {
+    sizes["at rest"] = megabytesOf(pi.child.pid);
+    pi.child.stdin.end();
+    await pi;
+  });
+  return { sizes, rested };
 }
 
 for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 10_000]) {
@@ -59,8 +67,11 @@ for (const count of process.argv.length > 2 ? process.argv.slice(2).map(Number) 
     bare.push(await session(machine, model, "pi", []));
     ours.push(await session(machine, model, process.execPath, [BELAY, "pi"]));
   }
-  for (const moment of Object.keys(bare[0])) {
-    const [without, withBelay] = [bare, ours].map((samples) => Math.round(median(samples.map((each) => each[moment]))));
+  await Promise.all([...bare, ...ours].map(({ rested }) => rested));
+  for (const moment of Object.keys(bare[0].sizes)) {
+    const [without, withBelay] = [bare, ours].map((samples) =>
+      Math.round(median(samples.map(({ sizes }) => sizes[moment]))),
+    );
     const verdict = `target ${TARGET_MB}: ${withBelay - without <= TARGET_MB ? "met" : "MISSED"}`;
     console.log(
       `${count} files, ${moment}: ${withBelay} MB against ${without} MB  +${withBelay - without}  ${verdict}`,

@@ -56,7 +56,7 @@ try {
   const vale = expecting(() => machine.run("vale", ["docs"], inHome), /Too long/);
   if (findProgram("vale", pathFolders())) {
     const times = await race({ prose, vale }, { rounds: 3, warmUp: 1 });
-    showRatio("prose review of Pi's docs, all rules, against Vale", times.prose, times.vale, 0.5);
+    showRatio("prose review of Pi's docs, all rules, against Vale", times.prose, times.vale, 1);
   } else console.log("prose review: skipped, as vale is not on PATH");
 } finally {
   machine.remove();

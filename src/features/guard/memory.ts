@@ -210,9 +210,9 @@ export class Memory {
     return this.#spans.findLast(({ start, end }) => start <= time && time <= end);
   }
 
-  #current(path: string, stats = entryAt(path)): Trail | undefined {
+  #current(path: string, stats?: Stats): Trail | undefined {
     const trail = this.#trails.get(path);
-    return trail?.stamp === stampOf(stats) ? trail : undefined;
+    return trail && trail.stamp === stampOf(stats ?? entryAt(path)) ? trail : undefined;
   }
 
   #note(path: string, isWritten: boolean): void {
