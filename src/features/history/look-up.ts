@@ -1,7 +1,7 @@
 import type { IndexDatabase } from "./database.ts";
 
 const TRIGRAM = 3;
-const PROBE = { trigrams: 40, depth: 30, kept: 3 };
+const PROBE = { trigrams: 10, depth: 30, kept: 3 };
 /** Reading this many entries is quicker than walking the lists of a phrase's common trigrams. */
 const FEW = 50;
 /** By a short term's length: the share of all entries that can be read in the time that walking its lists takes. */
@@ -38,8 +38,11 @@ function rarestTrigrams(index: IndexDatabase, terms: string[]): string[] {
       .map((_, place, letters) => letters.slice(place, place + TRIGRAM))
       .filter(({ length }) => length === TRIGRAM),
   );
-  return [...new Set(trigrams.map((letters) => quote(letters.join(""))))]
-    .slice(0, PROBE.trigrams)
+  const all = [...new Set(trigrams.map((letters) => quote(letters.join(""))))];
+  // Each probe costs, and neighbours tell much the same, so the probes are spread over the terms.
+  const stride = Math.ceil(all.length / PROBE.trigrams);
+  return all
+    .filter((_, place) => place % stride === 0)
     .map((trigram) => ({ trigram, reach: nthMatch(index, trigram, PROBE.depth) ?? Number.MAX_SAFE_INTEGER }))
     .sort((a, b) => b.reach - a.reach)
     .slice(0, PROBE.kept)
