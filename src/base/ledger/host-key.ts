@@ -39,7 +39,9 @@ export function loadHostKey(folder: string): HostKey {
 /** Checks a signature by any host's public key. */
 export function isSignedBy(publicKey: string, purpose: Purpose, value: unknown, signature: string): boolean {
   const key = { key: { kty: "OKP", crv: "Ed25519", x: publicKey }, format: "jwk" } as const;
-  return verify(null, signedBytes(purpose, value), key, Buffer.from(signature, "base64url"));
+  const bytes = Buffer.from(signature, "base64url");
+  // Decoding ignores the last character's spare bits, so several texts would pass for one signature.
+  return bytes.toString("base64url") === signature && verify(null, signedBytes(purpose, value), key, bytes);
 }
 
 /** A short name for the host that has this key. */

@@ -84,8 +84,9 @@ async function* chainsIn(bytes: Readable, onSigner: (key: string) => void): Asyn
       if (chain) yield chain;
       chain = "head" in line ? { head: line.head, rows: [], receipts: [] } : undefined;
       isEnded = "end" in line;
-      if ("end" in line && !isSignedBy(signer, "export", hash.copy().digest("hex"), line.end.signature))
-        throw new Altered(at, "the export was changed after it was signed");
+      const isSigned = ({ digest, signature }: { digest: string; signature: string }): boolean =>
+        digest === hash.copy().digest("hex") && isSignedBy(signer, "export", digest, signature);
+      if ("end" in line && !isSigned(line.end)) throw new Altered(at, "the export was changed after it was signed");
     } else if ("event" in line) {
       if (chain?.rows.length === chain?.head.seq) throw new Altered(at, "this event lies beyond its signed head");
       chain?.rows.push({ ...line.event, stream: chain.head.stream, seq: chain.rows.length + 1 });

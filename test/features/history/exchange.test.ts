@@ -96,6 +96,10 @@ test("an export that was changed anywhere is refused whole", async () => {
   const property = fc.property(changed, async (altered) => {
     expect(await merge("b", altered)).toMatchObject({ imported: false, digest, problems: [{ kind: "edited" }] });
   });
+  const { end } = JSON.parse(lines.at(-1));
+  const respelled = end.signature.slice(0, -1) + String.fromCharCode(end.signature.charCodeAt(85) + 1);
+  const examples = [text.replace(end.digest, "0".repeat(64)), text.replace(end.signature, respelled)];
+  for (const example of examples) expect(await merge("b", gzipSync(example))).toMatchObject({ imported: false });
   await fc.assert(property, { numRuns: 80 });
   await expect(merge("b", Buffer.from("hello, this is some text"))).rejects.toThrow("not an export");
   expect(await merge("b", bytes)).toMatchObject({ imported: true, added: 3 });
