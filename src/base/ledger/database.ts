@@ -8,8 +8,8 @@ const SQLITE_BUSY = 5;
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
 /** A short log is soon reused, and syncing blocks that exist is quicker than growing the file. */
-const COMMITS_IN_LOG = 100;
-const LOG_BYTES = 4 * 2 ** 20;
+const LOG_BYTES = 2 ** 20;
+const SMALL_COMMITS_IN_LOG = 64;
 /** macOS needs `fullfsync` for a sync to reach the disk. */
 const DURABLY = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON";
 
@@ -126,13 +126,13 @@ export function isMade(file: string): boolean {
 }
 
 /** Runs `work` under the write lock: all of it is kept, or none. It joins a transaction that is already open. */
-export function inTransaction<T>(database: DatabaseSync, work: () => T): T {
+export function inTransaction<T>(database: DatabaseSync, work: () => T, wroteLittle?: () => boolean): T {
   if (database.isTransaction) return work();
   database.exec("BEGIN IMMEDIATE");
   try {
     const result = work();
     database.exec("COMMIT");
-    checkpointIfDue(database);
+    checkpointIfDue(database, wroteLittle?.() ?? false);
     return result;
   } catch (error) {
     if (database.isTransaction) database.exec("ROLLBACK");
@@ -146,14 +146,16 @@ const commits = new WeakMap<DatabaseSync, number>();
  * Copies a long log into the database. SQLite's own way races with other writers before 3.51.3, and can then lose a
  * commit (its "WAL-reset bug"). Node 22.19 has 3.50.4. So the write lock is held while a second connection does it.
  */
-function checkpointIfDue(database: DatabaseSync): void {
+function checkpointIfDue(database: DatabaseSync, isSmall: boolean): void {
   const count = (commits.get(database) ?? 0) + 1;
   commits.set(database, count);
-  // Looking at the log's size makes its next sync slower. A process that writes little looks once.
-  const file = count === 1 || count % COMMITS_IN_LOG === 0 ? database.location() : undefined;
+  // Looking at the log's size makes its next sync slower, so after a process's first, small commits are only counted.
+  const isCounted = isSmall && count > 1;
+  if (isCounted && count % SMALL_COMMITS_IN_LOG !== 0) return;
+  const file = database.location();
   let second: DatabaseSync | undefined;
   try {
-    if (!file || (count === 1 && statSync(`${file}-wal`).size <= LOG_BYTES)) return;
+    if (!file || (!isCounted && statSync(`${file}-wal`).size <= LOG_BYTES)) return;
     // What can be made again may ask for SQLite's way.
     if (database.prepare("PRAGMA wal_autocheckpoint").get()?.wal_autocheckpoint !== 0) return;
     database.exec("BEGIN IMMEDIATE");

@@ -30,6 +30,8 @@ const KEPT = "events.payload NOT NULL";
 
 const MATCHES = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(events.stream, value) = 1) AND instr(type, ?) = 1";
 
+const SMALL_COMMIT_LENGTH = 8192;
+
 const LAST_CHARACTER = "\u{10ffff}";
 
 interface Range<T> {
@@ -54,6 +56,7 @@ export class Ledger {
   #database: DatabaseSync;
   /** A reader that came before the first writer sees an empty ledger, until there is one. */
   #isWaiting: boolean;
+  #written = 0;
   readonly #statements = new Map<string, StatementSync>();
 
   /** With `readOnly` it makes no ledger, never takes the writers' lock, and cannot append. */
@@ -74,6 +77,7 @@ export class Ledger {
       const hash = chainHash(head?.hash ?? "", { stream, seq, time, type, digest });
       const insert = this.#sql(`INSERT INTO events (${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)`);
       insert.run(stream, seq, time, type, payload, digest, hash);
+      this.#written += payload.length;
       return { stream, seq, hash };
     });
   }
@@ -81,12 +85,14 @@ export class Ledger {
   /** Reads and appends with no other writer in between, and with one sync. Claims are made this way. */
   transaction<T>(work: () => T): T {
     const database = this.#database;
+    const before = this.#written;
+    const wroteLittle = (): boolean => this.#written - before < SMALL_COMMIT_LENGTH;
     const checked = (): T => {
       // A newer Belay may have migrated the ledger since this process opened it.
       versionOf(database);
       return work();
     };
-    return this.#explained(() => (database.isTransaction ? work() : inTransaction(database, checked)));
+    return this.#explained(() => (database.isTransaction ? work() : inTransaction(database, checked, wroteLittle)));
   }
 
   redactedJson(value: unknown): string {
