@@ -2,8 +2,7 @@ import * as v from "valibot";
 import { parse as parseYaml } from "yaml";
 import { BelayError, explain } from "../../../base/system/index.ts";
 import { oneLine } from "../../../base/text/index.ts";
-
-const MAX_ITEMS = 500;
+import { BULLET, MAX_ITEMS, readMarkdown } from "./markdown.ts";
 
 const text = v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(100_000));
 const id = v.union([text, v.pipe(v.number(), v.transform(String))]);
@@ -31,13 +30,22 @@ function list<Entries extends v.ObjectEntries>(entries: Entries, expand: (line: 
   return v.nullish(v.pipe(v.array(item), v.maxLength(MAX_ITEMS)), []);
 }
 
+const TAG = / ?[([](?:[A-Z]{1,8}-?\d{1,6}[, ]{0,3}){1,50}[)\]](?:\.$)?/g;
+
 /** `src/cart.ts: why (R1, R2)` */
 function described(line: string): { head: string; purpose?: string; requirements: string[] } {
-  const tag = /\s*[([]((?:[A-Z]+-?\d+[, ]*)+)[)\]]\.?$/.exec(line.slice(-200));
-  const rest = tag ? line.slice(0, -tag[0].length) : line;
+  const rest = line.replace(TAG, " ").replace(/ +:/, ":").trim() || line;
   const [, head = rest, purpose] =
     /^`([^`]+)`(?:[\s:—–-]+(.+))?$/s.exec(rest) ?? /^([^()]+?)(?::| [—–-]) (.+)$/s.exec(rest) ?? [];
-  return { head, purpose, requirements: tag?.[1]?.match(/[^, ]+/g) ?? [] };
+  return {
+    head,
+    purpose,
+    requirements:
+      line
+        .match(TAG)
+        ?.join()
+        .match(/[\w-]+/g) ?? [],
+  };
 }
 
 const common = { purpose: v.optional(text), requirements: some };
@@ -105,10 +113,15 @@ export function parsePlan(value: unknown): Plan {
   if (result.output.symbols.some(({ name, signature, body }) => !(name ?? signature ?? body)))
     throw bad("a symbol has no name, signature or body.");
   if (result.output.tests.some(({ name, path }) => !(name ?? path))) throw bad("a test has no name or path.");
-  return { ...result.output, requirements };
+  // A plan in steps may come back to a file.
+  const files = [...Map.groupBy(result.output.files, ({ path }) => path)].map(([path, items]) => ({
+    path,
+    purpose: items.flatMap(({ purpose }) => purpose ?? []).join(" "),
+    imports: items.flatMap(({ imports }) => imports),
+    requirements: items.flatMap((item) => item.requirements),
+  }));
+  return { ...result.output, requirements, files };
 }
-
-const BULLET = /^\s*(?:[-*+]|\d+[.)]) +(?:\[.\] )?/;
 
 /** A plan's file: JSON, YAML, or Markdown with a list under a heading for each part. */
 export function readPlan(name: string, source: string): unknown {
@@ -124,51 +137,6 @@ export function readPlan(name: string, source: string): unknown {
     }
   }
   return readMarkdown(source);
-}
-
-const HEADINGS = [
-  ["goal", /\bgoal\b/i],
-  ["tests", /\btest(?:s|ing)?\b/i],
-  ["requirements", /\b(?:requirements|acceptance criteria)\b/i],
-  ["files", /\bfiles\b/i],
-  ["symbols", /\bsymbols\b/i],
-  ["dependencies", /\bdependencies\b/i],
-] as const;
-const NO_ITEM = /^[\W_]*(?:none|n\/a)[\W_]*$/i;
-/** Under that heading, plans also list the work that must come first. */
-const PACKAGE = /^(?!(?:task|story|phase|issue|[a-z])-?\d)[@\w][\w@/.^~<>=-]*$/i;
-
-function readMarkdown(source: string): unknown {
-  const lists: Record<string, string[]> = {};
-  let goal = /^# (.+)/m.exec(source)?.[1];
-  let parent: { level: number; part?: string } = { level: 0 };
-  for (const section of source.replace(/^ *```[\s\S]*?^ *```/gm, "").split(/^(?=#{1,6} )/m)) {
-    const [heading = "", ...lines] = section.replace(/\n +(?![ *+-]|\d+[.)] )/g, " ").split("\n");
-    const level = heading.startsWith("#") ? heading.indexOf(" ") : 0;
-    const own = level > 0 ? HEADINGS.find(([, words]) => words.test(heading))?.[0] : undefined;
-    const part = own ?? (level > parent.level && parent.level > 1 ? parent.part : undefined);
-    if (own || level <= parent.level) parent = { level, part: own };
-    if (own === "goal") goal = lines.join(" ").trim();
-    else if (part && part !== "goal")
-      lists[part] = (lists[part] ?? []).concat(itemsOf(part, lines)).slice(0, MAX_ITEMS + 1);
-  }
-  return { goal, ...lists };
-}
-
-function itemsOf(part: string, lines: string[]): string[] {
-  const bullets = lines.filter((line) => BULLET.test(line));
-  const indent = (line = ""): number => line.search(/\S/);
-  const items: string[] = [];
-  for (const line of bullets) {
-    // The items under a requirement are its details.
-    const isDetail = part === "requirements" && indent(line) > indent(bullets[0]);
-    items.push([...(isDetail ? [items.pop()] : []), line.replace(BULLET, "")].join(" "));
-  }
-  return items
-    .filter(
-      (item) => item.trim() && !NO_ITEM.test(item) && (part !== "dependencies" || PACKAGE.test(described(item).head)),
-    )
-    .map((item) => (part === "files" ? item.replace(/^[^`./]{1,30}(?=`[^` ]*[./][^` ]*`)/, "") : item));
 }
 
 /** Each sentence or list item of a card is a requirement. Its scope and its checks stand behind them all. */

@@ -1,0 +1,61 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { parsePlan, readPlan } from "../../../src/features/review/plan/input.ts";
+
+const read = (text) => parsePlan(readPlan("PLAN.md", text));
+const FENCE = "```";
+
+test.each([
+  ["bullets", "## Files\n- `src/cart.ts` (new)\n- **src/tax/rate.ts**: the rates"],
+  ["details", "## Files\n- `src/cart.ts`\n  - Links back to `/`\n  - Calls `total.js` once\n- `src/tax/rate.ts`"],
+  ["groups", "## Files\n- New\n  - src/cart.ts\n- Changed\n  - src/tax/rate.ts"],
+  ["a table", "## Files\n| Step | File |\n|---|---|\n| Create | `src/cart.ts` |\n| Edit | src/tax/rate.ts |"],
+  ["a block", `## Files to change\n${FENCE}\nsrc/cart.ts\nsrc/tax/rate.ts   # the rates\n${FENCE}`],
+  ["a tree", `## File structure\n${FENCE}text\nsrc/\n├── tax/\n│   └── rate.ts\n└── cart.ts  # new\n${FENCE}`],
+  ["headings", "## Files\n### 1. `src/cart.ts`\n- Add `total()`\n### 2. src/tax/rate.ts\n- Tests and/or docs"],
+  ["labels", "## Task 1\n**Files:**\n- Create: `src/cart.ts`\n## Task 2\nFiles:\n- Modify: `src/tax/rate.ts:10-20`"],
+  ["repeats", "## One\n**Files:**\n- src/cart.ts\n## Two\n**Files:**\n- src/cart.ts\n- src/tax/rate.ts"],
+  ["lines", "## Files\n\nCreate: `src/cart.ts`\n\nUpdate: `src/tax/rate.ts`"],
+  ["steps", "## Steps\n1. Add `total()` to `src/cart.ts`.\n2. Read `rate.max` in `src/tax/rate.ts`."],
+  ["an aside", "## Files\n- src/cart.ts\n- src/tax/rate.ts\n## Related files\n- src/old.ts"],
+])("finds a plan's files in %s", (_, text) => {
+  const paths = read(`# Checkout\n\n${text}\n`).files.map(({ path }) => path);
+  expect(paths.sort()).toEqual(["src/cart.ts", "src/tax/rate.ts"]);
+});
+
+test("reads requirements from a table, tests from a block and a draft from its code", () => {
+  const plan = read(`# Checkout
+## Requirements
+| Id | What |
+|:--|--|
+| **FR-001** | Refund an order |
+## Out of scope
+### Requirements
+- Gift cards
+## Symbols
+${FENCE}ts
+# not a heading
+${FENCE}
+## Testing
+${FENCE}sh
+npm test
+${FENCE}
+`);
+  expect(plan).toMatchObject({
+    goal: "Checkout",
+    requirements: [{ id: "FR-001", text: "Refund an order" }],
+    symbols: [{ body: "# not a heading" }],
+    tests: [{ name: "npm test" }],
+  });
+});
+
+test("any Markdown gives a plan", async () => {
+  const pieces = ["\n", "\n", "## Files\n", "### Tests\n", "## Requirements\n", "## Symbols\n", "## Dependencies\n"];
+  const piece = fc.constantFrom(...pieces, FENCE, "- ", "  ", "|", "`", "**", ":", "a.ts", "src/", "é", "(R1)", "---");
+  await fc.assert(
+    fc.property(fc.array(piece, { maxLength: 40, size: "max" }), (parts) => {
+      expect(read(parts.join("")).files.filter(({ path }) => /[\s`]/.test(path))).toEqual([]);
+    }),
+    { numRuns: 2000 },
+  );
+});
