@@ -15,8 +15,8 @@ test("a receipt carries the notes on its diff, and they leave the verdict alone"
     verdict: "verified",
     review: {
       advisory: true,
-      findings: [{ rule: "complexity", file: "src/count.js", line: 2 }, { rule: "untested" }],
-      costs: { files: 2, mutableGlobals: [{ name: "count" }] },
+      findings: [{ rule: "complexity", file: "src/count.js", line: 2 }],
+      costs: { files: 2, untestedBranches: 8, mutableGlobals: [{ name: "count" }] },
     },
   });
   const { stdout } = await project.belay(["report", attempt.card]);

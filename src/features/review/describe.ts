@@ -41,12 +41,14 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
       )}`,
     ),
   );
-  const count = findings.length === 0 ? "No findings" : countOf(findings.length, "finding");
+  const matches = matchLines(priorArt);
+  const toSee = matches.length > 0 ? `, and ${countOf(matches.length, "place")} to look for prior art` : "";
+  const count = `${findings.length === 0 ? "No findings" : countOf(findings.length, "finding")}${toSee}`;
   const summary = advice ? `${count} in ${countOf(files ?? 0, "file")}. Advice: ${advice}.` : `${count}.`;
   const sections = [
     budget ? budgetLines(budget) : [],
     listed,
-    relatedLines(priorArt),
+    matches,
     [
       ...(costs ? costLines(costs) : []),
       ...row(
@@ -71,8 +73,10 @@ function budgetLines({ requirements, fewestFiles, additions, unlinked }: PlanRev
       line(items.map((name) => (inferred.includes(name) ? `${name} (by its words)` : name)).join(", ") || "none");
     return [line(`${id}: ${text}`), `    files: ${names(files)}`, `    tests: ${names(tests)}`];
   });
+  const untested = requirements.filter(({ tests }) => tests.length === 0).map(({ id }) => id);
   return [
     ...rows,
+    ...row("No test is linked to", untested, 20),
     ...(unlinked.length > 0
       ? [line(`Linked to no requirement: ${listOf(unlinked, 10)}. Add an id such as (R1) to each.`)]
       : []),
@@ -83,11 +87,12 @@ function budgetLines({ requirements, fewestFiles, additions, unlinked }: PlanRev
   ];
 }
 
-function relatedLines(priorArt: PlanReview["priorArt"]): string[] {
+/** The matches that are not findings already. */
+function matchLines(priorArt: PlanReview["priorArt"]): string[] {
   return priorArt.flatMap(({ symbol, matches }) =>
     matches
-      .filter(({ isStrong }, index) => index > 0 || !isStrong)
-      .map((match) => line(`Related to ${symbol}: ${describeMatch(match)}`)),
+      .slice(matches[0]?.isCopy ? 1 : 0)
+      .map((match) => line(`Before writing ${symbol}, see ${describeMatch(match)}`)),
   );
 }
 
@@ -97,6 +102,7 @@ function costLines({
   functions,
   cognitive,
   testCases,
+  untestedBranches,
   clonedLines,
   clones,
   mutableGlobals,
@@ -107,6 +113,7 @@ function costLines({
   return [
     `Size: ${countOf(functions.length, "function")} in ${countOf(files, "file")} of ${countOf(lines, "line")}, with ${countOf(clonedLines, "cloned line")} and ${countOf(mutableGlobals.length, "mutable global")}.`,
     `Complexity: cognitive ${cognitive}, cyclomatic ${testCases}. Running every branch takes up to ${countOf(testCases, "test case")}.`,
+    ...(untestedBranches ? [`The change touches no test. Branches that it adds: ${untestedBranches}.`] : []),
     ...row(
       "Longest",
       longest.map(({ name, file, line, lines }) => `${name} (${file}:${line}, ${countOf(lines, "line")})`),
@@ -120,6 +127,7 @@ function costLines({
       clones.map(
         ({ file, line, endLine, original }) => `${file}:${line}-${endLine} (${original.file}:${original.line})`,
       ),
+      10,
     ),
     ...row(
       "Mutable globals",

@@ -150,6 +150,17 @@ test("says nothing of short methods, mirror pairs, other types, other realms or 
   expect(places(await code({ path: "theirs.js" }))).toEqual(["complexity theirs.js:5"]);
 });
 
+test("a pyramid of seven conditions is a finding, unless the comment above it gives a reason", async () => {
+  const pyramid = (depth) => `function f(a) { ${"if (a) ".repeat(depth)}g(); }\n`;
+  const { code } = useRepository({
+    "six.js": pyramid(6),
+    "seven.js": `// A rule ported from the old parser.\nconst a = 1;\n${pyramid(7)}`,
+    "taken.js": `const a = 1;\n/**\n * It was ported from the old parser.\n *\n * @param a the tree\n */\n${pyramid(7)}`,
+    "taken.py": `def f(a):\n # It was copied from the old parser.\n${[1, 2, 3, 4, 5, 6, 7].map((at) => `${" ".repeat(at)}if a.b:\n`).join("")}        g()`,
+  });
+  expect(places(await code())).toEqual(["complexity seven.js:3"]);
+});
+
 test("a closure that Go binds to a name is scored alone", async () => {
   const { units } = await facts("go", "func f() { g := func() { if a { x() } }; g() }\n");
   expect(units.map(({ name, cognitive }) => `${name} ${cognitive}`)).toEqual(["f 0", "g 1"]);
@@ -231,7 +242,7 @@ const CHANGE = {
   "hård é.js": TANGLED,
   "package.json": { dependencies: { old: "1.0.0", ms: "*", left: "1.0.0" } },
 };
-const NOTES = ["prior-art due.ts:1", "untested due.ts:1", "complexity hård é.js:1", "new-dependency package.json:4"];
+const NOTES = ["prior-art due.ts:1", "complexity hård é.js:1", "new-dependency package.json:4"];
 
 test("notes only what a change adds, from the work tree, a patch or two commits alike", async () => {
   const { code, project, git, commit } = useRepository({
@@ -244,7 +255,12 @@ test("notes only what a change adds, from the work tree, a patch or two commits 
   expect(places(await code({ base: "HEAD" }))).toEqual([]);
   git("mv", "moved.js", "old.js");
   writeFiles(project, CHANGE);
-  expect(places(await code({ base: "HEAD" }))).toEqual(NOTES);
+  const review = await code({ base: "HEAD" });
+  expect(places(review)).toEqual(NOTES);
+  expect(describeReview(review)).toContain("The change touches no test. Branches that it adds: 12.");
+  writeFiles(project, { "due.test.ts": "" });
+  expect((await code({ base: "HEAD" })).costs.untestedBranches).toBe(0);
+  rmSync(join(project, "due.test.ts"));
   const head = commit({});
   const patch = `${git("diff", base)}\n`;
   expect(places(await code({ patch }))).toEqual(NOTES);

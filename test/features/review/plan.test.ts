@@ -48,7 +48,7 @@ test("finds prior art by body, signature, uses and export, and not by wording", 
     ).toEqual(names);
   }
   expect(await matchesOf(plan, { body: RENAMED })).toMatchObject([
-    { file: "src/cart.ts", line: 1, evidence: [expect.stringContaining("the same body"), expect.any(String)] },
+    { file: "src/cart.ts", line: 1, evidence: [expect.stringContaining("the same body")] },
   ]);
 });
 
@@ -115,13 +115,11 @@ test("finds what CommonJS exports, and a library's function that has one word or
       "groupBy(items, key)",
     ],
   });
-  expect(review.findings.map(({ message }) => message.split(" ")[0])).toEqual([
-    "formatDate",
-    "cloneDeep",
-    "slugify",
-    "ensure_text",
-  ]);
-  expect(describeReview(review).match(/(?<=^Related to )\w+/gm)).toEqual(["debounce", "cloneDeep", "groupBy"]);
+  expect(
+    describeReview(review)
+      .match(/(?<=^Before writing )\w+/gm)
+      .join(" "),
+  ).toBe("formatDate debounce cloneDeep cloneDeep slugify ensure_text groupBy");
 });
 
 const MARKDOWN = `# Checkout
@@ -151,7 +149,6 @@ test("maps requirements to files and tests, and says what does not add up", asyn
   writeFiles(project, { "node_modules/nodemailer/package.json": { version: "1.0.0", license: "AGPL-3.0" } });
   const review = await plan({}, { path: "PLAN.md" });
   expect(places(review)).toEqual([
-    "requirement-untested PLAN.md:5",
     "requirement-unmet PLAN.md:6",
     "file-unneeded PLAN.md:12",
     "unknown-requirement PLAN.md:15",
@@ -171,6 +168,7 @@ test("maps requirements to files and tests, and says what does not add up", asyn
     "R2 would have no code.",
     "Nothing that the plan requires.",
   ]);
+  expect(describeReview(review)).toContain("No test is linked to: R2, R3.");
   expect((await plan({}, { text: MARKDOWN })).budget).toEqual(review.budget);
   expect(review.costs).toMatchObject({ files: 1, testCases: 4 });
 });
@@ -225,7 +223,7 @@ test("reads a plan that names no ids, and calls nothing unneeded for its words a
 `;
   writeFiles(project, { "PLAN.md": text });
   const review = await plan({}, { path: "PLAN.md" });
-  expect(places(review)).toEqual(["requirement-untested PLAN.md:11"]);
+  expect(places(review)).toEqual([]);
   expect(review.budget).toMatchObject({
     requirements: [{ text: "A code can be spent once even from two tabs", files: ["src/voucher.ts"] }, { files: [] }],
     unlinked: ["src/main.ts"],
@@ -235,66 +233,33 @@ test("reads a plan that names no ids, and calls nothing unneeded for its words a
   expect(places(await plan({ requirements: ["Refund", "Email"] }))).toEqual(["requirement-unmet plan:1"]);
 });
 
-test("only a match that could stand in is a finding, and the others are shown as related", async () => {
-  const { plan } = useRepository({
-    ...FILES,
-    "types/cart.d.ts": "export declare function loadUser(id: string): User;",
-    "a.ts": "export function loadPlugin() {}",
-    "b.ts": "export function loadPlugin() {}",
-    "templates/hook.ts": TOTAL,
-    "tree.py": "def parse_tree(repo): pass",
-  });
+test("only the same code is a finding, and the other matches are places to look", async () => {
+  const { plan } = useRepository({ ...FILES, "templates/hook.ts": TOTAL });
   const review = await plan({
     symbols: [
       { body: RENAMED },
+      { name: "netDue", body: RENAMED.replace("<= 0", "<= 1") },
       "loadUser(id: string)",
-      "loadPlugin()",
-      "def parse_tree(text)",
-      { name: "twin", file: "src/cart.ts", body: RENAMED },
       "orderTotal(items: Line[], tax: number): Money",
     ],
   });
   expect(review.findings.map(({ message }) => message.split(",")[0])).toEqual([
-    "amountDue may exist already as cartTotal",
-    "loadUser may exist already as loadUser",
+    "amountDue exists already as cartTotal",
   ]);
-  expect(describeReview(review)).toContain("Related to orderTotal: cartTotal, at src/cart.ts:1.");
+  const text = describeReview(review);
+  expect(text).toContain(
+    "Before writing loadUser, see loadUser, at src/cart.ts:9. Evidence: an export of the same name.",
+  );
+  expect(text).toContain("Before writing orderTotal, see cartTotal, at src/cart.ts:1.");
+  expect(text).toContain("1 finding, and 6 places to look for prior art.");
 });
 
-test("a method, a wrapper or a signature that cannot be read is not the export of its name", async () => {
-  const { plan } = useRepository({ ...FILES, "api.ts": 'import { loadUser } from "./src/cart.ts";' });
-  const symbols = [
-    "api.loadUser = (id: string) =>",
-    "loadUser(id: string",
-    { name: "loadUser", file: "api.ts" },
-    "priceList",
-  ];
-  const review = await plan({ symbols });
-  expect([review.findings, review.priorArt.map(({ matches }) => matches.length)]).toEqual([[], [1, 1, 1, 1]]);
-});
-
-test("a function of a parallel module is only related", async () => {
-  const shell = "function escape() {}\nfunction quote() {}\nfunction write() {}\n";
-  const { plan } = useRepository({ "bash.ts": shell + TOTAL, "fish.ts": shell });
-  const review = await plan({ symbols: ["fish.ts", "cart.ts"].map((file) => ({ file, body: RENAMED })) });
-  expect(review.priorArt.map(({ matches }) => matches[0].isStrong)).toEqual([false, true]);
-});
-
-test("the same text is no copy where each file has its own of what it calls", async () => {
-  const body = "export function diff(a, b, c, d) { return search(a.lines, b.lines, c.depth, d.depth, a.x, b.x); }\n";
-  const { plan } = useRepository({ "myers.ts": `${body}function search() {}`, "lcs.ts": "function search() {}" });
-  const review = await plan({ symbols: ["lcs.ts", "new.ts"].map((file) => ({ file, body })) });
-  expect(review.priorArt.map(({ matches }) => matches[0].isStrong)).toEqual([false, true]);
-});
-
-test("asks for a test only where behaviour changes", async () => {
-  const { plan } = useRepository(FILES);
-  const review = await plan({
-    requirements: ["Refund", "Email", "Explain refunds", "Fix a typo", "Run on Node 24", "The tests still pass"],
-    files: ["a.ts (R1, R2, R4, R5)", "docs/refunds.md (R3)", ".github/workflows/ci.yml"],
-    tests: ["a.test.ts (R1)"],
+test("a requirement that the existing checks cover needs no file, and another kind of id is no link", async () => {
+  const review = await useRepository(FILES).plan({
+    requirements: ["Refund", "Email", "Run on Node 24", "The tests still pass"],
+    files: ["a.ts (R1)", "refunds.ts (JIRA-12)", ".github/workflows/ci.yml"],
   });
-  expect(review.findings.map(({ message }) => message)).toEqual(["R2 has no test: Email"]);
+  expect(review.findings.map(({ message }) => message)).toEqual(["R2 has no file and no test behind it: Email"]);
 });
 
 test("reads the labelled lines of a card", async () => {
@@ -304,7 +269,7 @@ test("reads the labelled lines of a card", async () => {
   expect(review.budget.requirements).toMatchObject([
     { text: "It returns 200.", files: ["src/health.ts", "src/app.ts"] },
   ]);
-  expect(places(review)).toEqual(["requirement-untested TASKS.md:3"]);
+  expect(places(review)).toEqual([]);
 });
 
 test("the fewest files are as few as any set that meets the same requirements", async () => {

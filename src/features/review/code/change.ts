@@ -1,7 +1,6 @@
-import { countOf } from "../../../base/text/index.ts";
 import type { Reach } from "../files.ts";
 import type { Finding } from "../finding.ts";
-import { type Clone, findClones, MIN_COPY_TOKENS } from "./clones.ts";
+import { type Clone, findClones } from "./clones.ts";
 import { type Costs, cloneFindings, costsOf, isOwnCode, note, type Part, unitFindings } from "./costs.ts";
 import { type Dependency, declaredIn, describeDependency, isManifest } from "./dependencies.ts";
 import type { Unit } from "./facts.ts";
@@ -9,12 +8,12 @@ import type { Inventory, SourceFile } from "./inventory.ts";
 import { isTest } from "./languages.ts";
 import { describePriorArt } from "./match.ts";
 import { findCopy } from "./prior-art.ts";
+import { MIN_COPY_TOKENS, Sharing } from "./sharing.ts";
 
 const MAX_SEARCHES = 1000;
 /** A small mend to a tangled function is no occasion to take it apart. */
 const MIN_GROWTH = 10;
 const BINDING_LICENCE = /GPL|GNU|SSPL|BUSL|Elastic|-NC\b|UNLICENSED|[Pp]roprietary|SEE LICEN/;
-const MIN_UNTESTED_BRANCHES = 5;
 
 /** `before` needs to hold only the files at `paths`. */
 export interface Change {
@@ -60,9 +59,10 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
     };
   });
   const own = [...after.files.values()].filter(isOwn);
-  const copies = copyFindings(parts, own);
+  const sharing = new Sharing(after);
+  const copies = copyFindings(parts, own, sharing);
   const noted = new Set(copies.map(({ file, line }) => `${file}:${line}`));
-  const clones = addedClones(before, parts, own);
+  const clones = addedClones(before, parts, own, sharing);
   const hasTests =
     paths.some(isTest) || changed.some(({ units }) => units.some((unit) => unit.isTest && !kept.has(unit)));
   const { findings, newDependencies } = await dependencyNotes(reach, change);
@@ -71,10 +71,9 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
       ...copies,
       ...cloneFindings(clones.filter(({ file, line }) => !noted.has(`${file}:${line}`))),
       ...parts.flatMap(growthFindings),
-      ...(hasTests ? [] : untestedFindings(parts)),
       ...findings,
     ],
-    costs: costsOf(parts, clones),
+    costs: { ...costsOf(parts, clones), untestedBranches: hasTests ? 0 : addedBranches(parts) },
     newDependencies,
   };
 }
@@ -102,7 +101,7 @@ function growthFindings(part: Touched): Finding[] {
   });
 }
 
-function copyFindings(parts: Touched[], own: SourceFile[]): Finding[] {
+function copyFindings(parts: Touched[], own: SourceFile[], sharing: Sharing): Finding[] {
   const touched = new Set(parts.flatMap(({ units }) => units));
   return parts
     .flatMap((part) =>
@@ -112,19 +111,24 @@ function copyFindings(parts: Touched[], own: SourceFile[]): Finding[] {
     )
     .slice(0, MAX_SEARCHES)
     .flatMap(({ file, unit }) => {
-      const copy = findCopy(unit, file, own, (other) => !touched.has(other) && !other.isTest);
+      const copy = findCopy(
+        unit,
+        file,
+        own,
+        (other) => !touched.has(other.unit) && sharing.canReplace({ path: file.path, unit }, other),
+      );
       return copy ? [note("prior-art", file.path, unit.line, describePriorArt(unit.name, copy))] : [];
     });
 }
 
 /** Clones in the functions that were touched, other than those that were there before. */
-function addedClones(before: Inventory, parts: Touched[], own: SourceFile[]): Clone[] {
+function addedClones(before: Inventory, parts: Touched[], own: SourceFile[], sharing: Sharing): Clone[] {
   const byPath = new Map(parts.map((part) => [part.file.path, part]));
   const untouched = own.filter(({ path }) => !byPath.has(path));
-  const had = new Set(findClones([...untouched, ...before.files.values()]).flatMap(pairsOf));
+  const had = new Set(findClones([...untouched, ...before.files.values()], sharing).flatMap(pairsOf));
   // Of two copies, the one in an untouched file, or else in an old one, is the original.
   const touched = parts.toSorted((a, b) => Number(!a.old) - Number(!b.old)).map(({ file }) => file);
-  return findClones([...untouched, ...touched]).filter((clone) => {
+  return findClones([...untouched, ...touched], sharing).filter((clone) => {
     const isTouched = byPath
       .get(clone.file)
       ?.units.some(({ line, endLine }) => line <= clone.line && clone.endLine <= endLine);
@@ -137,26 +141,10 @@ function pairsOf({ file, name, original }: Clone): string[] {
   return [`${copy} ${first}`, `${first} ${copy}`];
 }
 
-function untestedFindings(parts: Touched[]): Finding[] {
-  const added = parts.flatMap((part) =>
-    part.units.map((unit) => ({
-      file: part.file.path,
-      line: unit.line,
-      branches: unit.cyclomatic - (earlierOf(part, unit)?.cyclomatic ?? 1),
-    })),
-  );
-  const grown = added.filter(({ branches }) => branches > 0);
-  const total = grown.reduce((sum, { branches }) => sum + branches, 0);
-  const [first] = grown;
-  if (!first || total < MIN_UNTESTED_BRANCHES) return [];
-  return [
-    note(
-      "untested",
-      first.file,
-      first.line,
-      `The change adds ${total} branches in ${countOf(grown.length, "function")}, and touches no test.`,
-    ),
-  ];
+function addedBranches(parts: Touched[]): number {
+  return parts
+    .flatMap((part) => part.units.map((unit) => unit.cyclomatic - (earlierOf(part, unit)?.cyclomatic ?? 1)))
+    .reduce((sum, branches) => sum + Math.max(0, branches), 0);
 }
 
 async function dependencyNotes(reach: Reach, { before, after, paths }: Change): Promise<Omit<Notes, "costs">> {

@@ -1,12 +1,8 @@
-import { dirname } from "node:path";
 import type { Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
 import { hashAt, likeness } from "./prints.ts";
+import { isSubstantial, isWorthSharing, type Original, type Sharing } from "./sharing.ts";
 
-export const MIN_COPY_TOKENS = 25;
-const MIN_PRIVATE_TOKENS = 40;
-const MIN_TOKENS = 50;
-const MIN_UNIT_LINES = 6;
 const MIN_STRETCH_LINES = 15;
 /** A term that this many functions share says nothing of any two of them. */
 const MAX_CANDIDATES = 50;
@@ -18,8 +14,6 @@ interface Span {
   name?: string;
 }
 
-type Placed = [SourceFile, Unit];
-
 export interface Clone extends Span {
   original: Span;
   /** One function could take the place of both as it stands. Statements that repeat may only happen to agree. */
@@ -27,8 +21,8 @@ export interface Clone extends Span {
 }
 
 /** Functions and stretches of statements that repeat earlier ones. Of two files, the first is taken as the original. */
-export function findClones(files: SourceFile[]): Clone[] {
-  const found = [...unitClones(files), ...stretchClones(files)];
+export function findClones(files: SourceFile[], sharing: Sharing): Clone[] {
+  const found = [...unitClones(files, sharing), ...stretchClones(files)];
   const byFile = Map.groupBy(found, ({ file }) => file).values();
   return [...byFile].flatMap((clones) => {
     let covered = 0;
@@ -42,64 +36,36 @@ export function findClones(files: SourceFile[]): Clone[] {
   });
 }
 
-/** A short function with few branches is boilerplate, which sharing would not make shorter. */
-function isWorthSharing({ isTest, cognitive, calls, print, line, endLine }: Unit): boolean {
-  const isLogic = cognitive >= 3 || (print.tokens >= 2 * MIN_TOKENS && calls.length > 2);
-  return !isTest && isLogic && print.tokens >= MIN_TOKENS && endLine - line + 1 >= MIN_UNIT_LINES;
-}
-
-/** Below this, two functions that differ in what they use are clearer apart than as one with more parameters. */
-export function isSubstantial({ cognitive, print }: Unit): boolean {
-  return print.tokens >= 3 * MIN_TOKENS && cognitive >= 5;
-}
-
-/** Whether one function could stand for both. */
-export function isCopy(unit: Unit, other: Unit): boolean {
+/** Whether two functions are the same, or are long and nearly so. */
+function isAlike(unit: Unit, other: Unit): boolean {
   const [a, b] = [unit.print, other.print];
-  // Rust cannot share one body between a borrow and a mutable borrow.
-  if (unit.name === `${other.name}_mut` || other.name === `${unit.name}_mut`) return false;
-  if (a.shape === b.shape && a.terms === b.terms && a.outer === b.outer) return a.tokens >= MIN_COPY_TOKENS;
+  if (a.text === b.text) return true;
   if (!isSubstantial(unit) || Math.abs(a.tokens - b.tokens) > a.tokens / 10) return false;
   const { shape, terms } = likeness(a, b);
   return shape >= 0.9 && terms >= (shape === 1 ? 0.7 : 0.85);
 }
 
-/** Whether two copies are apart on purpose, or would be no simpler as one. */
-export function isVariant([path, unit]: [string, Unit], [file, other]: Placed): boolean {
-  const typesOf = ({ returns, parameters }: Unit): string[] => [returns, ...parameters];
-  if (typesOf(unit).some((type, index) => type && type !== (typesOf(other)[index] || type))) return true;
-  const { shape, terms } = likeness(unit.print, other.print);
-  // Near copies, such as one for rows and one for columns, are as often written as a pair as by mistake.
-  if (shape < 1 || terms < 0.95) return true;
-  // A few private lines are quicker to write again than to share.
-  if (other.print.tokens < MIN_PRIVATE_TOKENS && !other.isExported) return true;
-  if (isSubstantial(other)) return Boolean(other.isExcused);
-  // Two types each need their own short method, and Go prefers a little copying to a dependency between packages.
-  return Boolean(other.isMember) || (file.family === "go" && dirname(path) !== dirname(file.path));
+function repeats({ file, unit }: Original, other: Original): boolean {
+  const isEarlier = other.file !== file || other.unit.endLine < unit.line;
+  return other.file.family === file.family && isEarlier && isAlike(unit, other.unit);
 }
 
-function cloneOf([file, unit]: Placed, original: Placed): Clone {
-  const span = ([{ path }, { line, endLine, name }]: Placed): Span => ({ file: path, line, endLine, name });
-  return {
-    ...span([file, unit]),
-    original: span(original),
-    isSharable: !isVariant([file.path, unit], original),
-  };
-}
+const spanOf = ({ file, unit: { line, endLine, name } }: Original): Span => ({ file: file.path, line, endLine, name });
 
-function repeats([file, unit]: Placed, [otherFile, other]: Placed): boolean {
-  return otherFile.family === file.family && (otherFile !== file || other.endLine < unit.line) && isCopy(unit, other);
-}
-
-function unitClones(files: SourceFile[]): Clone[] {
+function unitClones(files: SourceFile[], sharing: Sharing): Clone[] {
   const clones: Clone[] = [];
-  const seen = new Map<number, Placed[]>();
-  for (const placed of files.flatMap((file) => file.units.filter(isWorthSharing).map((unit): Placed => [file, unit]))) {
-    const { shape, terms } = placed[1].print;
-    const keys = isSubstantial(placed[1]) ? [shape, hashAt(terms, 0), hashAt(terms, 1)] : [shape];
-    const match = keys.map((key) => seen.get(key)?.find((other) => repeats(placed, other))).find(Boolean);
-    if (match) clones.push(cloneOf(placed, match));
-    for (const key of match ? [] : keys) {
+  const seen = new Map<number, Original[]>();
+  for (const placed of files.flatMap((file) => file.units.filter(isWorthSharing).map((unit) => ({ file, unit })))) {
+    const { file, unit } = placed;
+    const { text, shape, terms } = unit.print;
+    const keys = isSubstantial(unit) ? [text, shape, hashAt(terms, 0), hashAt(terms, 1)] : [text];
+    const shared = seen
+      .get(text)
+      ?.find((other) => repeats(placed, other) && sharing.canReplace({ path: file.path, unit }, other));
+    const match = shared ?? keys.map((key) => seen.get(key)?.find((other) => repeats(placed, other))).find(Boolean);
+    if (match) clones.push({ ...spanOf(placed), original: spanOf(match), isSharable: shared !== undefined });
+    // A copy that has to stay can still be the original of a later one.
+    for (const key of shared ? [] : match ? [text] : keys) {
       const list = seen.get(key) ?? [];
       if (list.length < MAX_CANDIDATES) list.push(placed);
       seen.set(key, list);

@@ -10,6 +10,7 @@ import { findClones } from "./clones.ts";
 import { cloneFindings, costsOf, isOwnCode, setAsideIn, unitFindings } from "./costs.ts";
 import { commitOf, type Inventory, type Listing, listTree, readInventory, type SourceFile } from "./inventory.ts";
 import { type Refresh, recordRefresh, treeOf } from "./refresh.ts";
+import { Sharing } from "./sharing.ts";
 
 export interface DiffRequest {
   /** A commit: review what the work tree has changed since. */
@@ -112,9 +113,8 @@ function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory
   const parts = own
     .filter(({ path }) => isAsked(path))
     .map((file) => ({ file, units: file.units.filter((unit) => !unit.isTest), globals: file.globals }));
-  const clones = findClones([...own.filter(({ path }) => !isAsked(path)), ...parts.map(({ file }) => file)]).filter(
-    ({ file }) => isAsked(file),
-  );
+  const askedLast = [...own.filter(({ path }) => !isAsked(path)), ...parts.map(({ file }) => file)];
+  const clones = findClones(askedLast, new Sharing(inventory)).filter(({ file }) => isAsked(file));
   const findings = [
     ...parts.flatMap(({ file, units }) => units.flatMap((unit) => unitFindings(file.path, unit, false))),
     ...cloneFindings(clones),

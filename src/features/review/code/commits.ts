@@ -40,7 +40,11 @@ export async function noteCommits(root: string, base: string, commit: string): P
     if (late > 0) skipped.push({ file: ".", reason: `time ran out with ${late} files unread` });
     return {
       ...reviewOf(findings.slice(0, MAX_LISTED), skipped),
-      costs: { ...totals, mutableGlobals: totals.mutableGlobals.slice(0, MAX_LISTED) },
+      costs: {
+        ...totals,
+        clones: totals.clones.slice(0, MAX_LISTED),
+        mutableGlobals: totals.mutableGlobals.slice(0, MAX_LISTED),
+      },
       newDependencies: newDependencies.slice(0, MAX_LISTED),
       omitted: Math.max(0, findings.length - MAX_LISTED),
     };

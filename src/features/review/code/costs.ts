@@ -3,9 +3,11 @@ import type { Finding } from "../finding.ts";
 import type { Clone } from "./clones.ts";
 import type { Global, Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
-import { areTwins, isTest } from "./languages.ts";
+import { isTest } from "./languages.ts";
 
-const COGNITIVE_LIMITS = { old: 50, new: 35 };
+const LIMITS = { old: { cognitive: 50, tangle: 30 }, new: { cognitive: 35, tangle: 25 } };
+/** Seven conditions, each inside the last, are too many in a function of any size. */
+const PYRAMID = { tangle: 21, depth: 2.2 };
 
 /** What an average branch must add to the cognitive complexity. One at the top adds 1, and each level of nesting 1 more. */
 const MIN_DEPTH = 2.25;
@@ -33,6 +35,8 @@ export interface Costs {
   cognitive: number;
   /** The sum of the functions' cyclomatic complexity, which bounds the cases that it takes to run every branch. */
   testCases: number;
+  /** For a change that touches no test: how many branches it adds. */
+  untestedBranches?: number;
   clonedLines: number;
   /** Copies, near copies and repeated statements, the longest first. */
   clones: Omit<Clone, "isSharable">[];
@@ -87,10 +91,11 @@ export function unitFindings(
   { name, line, lines, cognitive, cyclomatic, tangle, isExcused }: Unit,
   isNew: boolean,
 ): Finding[] {
-  const limit = isNew ? COGNITIVE_LIMITS.new : COGNITIVE_LIMITS.old;
+  const limit = isNew ? LIMITS.new : LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
-  const isDeep = tangle >= Math.max(limit / 2, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_DEPTH;
-  if (cognitive <= limit || !isDeep || isExcused) return [];
+  const isDeep = tangle >= Math.max(limit.tangle, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_DEPTH;
+  const isPyramid = tangle >= Math.max(PYRAMID.tangle, cyclomatic * PYRAMID.depth);
+  if (isExcused || !(isPyramid || (isDeep && cognitive > limit.cognitive))) return [];
   const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [
     note(
@@ -105,7 +110,7 @@ export function unitFindings(
 /** One finding for all the copies of one original, at the first of them. */
 export function cloneFindings(clones: Clone[]): Finding[] {
   const placeOf = ({ file, line }: Clone["original"]): string => `${file}:${line}`;
-  const sharable = clones.filter(({ file, original, isSharable }) => isSharable && !areTwins(file, original.file));
+  const sharable = clones.filter(({ isSharable }) => isSharable);
   return [...Map.groupBy(sharable, ({ original }) => placeOf(original))].map(([place, copies]) => {
     const [{ file, line, endLine, name, original }, ...others] = copies as [Clone, ...Clone[]];
     const what = `${name} (${endLine - line + 1} lines) repeats ${original.name} at ${place}`;

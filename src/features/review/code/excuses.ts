@@ -1,15 +1,41 @@
+const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
+  new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+
 const LINTER =
-  /(?:noqa|pylint: ?disable|eslint-disable|biome-ignore|nolint|allow\(clippy).{0,100}?(?:C901|too-many-branches|too-complex|[cC]omplexity|gocyclo|gocognit)|NOSONAR/;
-const TUNED =
-  /\bfor (?:performance|speed)\b|\bperformance[ -](?:critical|sensitive|reasons)|\bhot (?:path|loop)|\bunroll|\b(?:manually|hand)[ -](?:inlin|optimi)|#\[inline\(always|\bgoto \w+$/im;
+  /(?:noqa|pylint: ?disable|eslint-disable|biome-ignore|nolint|allow\(clippy).{0,100}?(?:C901|too-many-(?:branches|nested)|too-complex|[cC]omplexity|gocyclo|gocognit|max-depth)|NOSONAR/;
+const TUNED = anyOf(
+  "im",
+  /\bfor (?:performance|speed|efficiency)\b|\bperformance[ -](?:critical|sensitive|reasons)|\bspeeds? (?:\w+ )?up\b/,
+  /\bhot (?:path|loop)|\bunroll|\b(?:manually|hand)[ -](?:inlin|optimi)|#\[inline\(always|\bgoto \w+$/,
+);
+const TAKEN =
+  /\b(?:copied|ported|vendored|forked|taken|adapted|borrowed|lifted) (?:\w+ )?from\b|\b(?:an?|direct) port of\b/;
 const SHIFT = /[\w)\]!] ?(?:<<|>>>?)=?(?: ?\d| \()/g;
 const LABELLED_JUMP = /\b(?:break|continue) '?\w+;?$/gm;
+const TAKEN_FUNCTION = new RegExp(TAKEN, "i");
+const BORROWED = new RegExp(
+  String.raw`^[\s/*#"]{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:${TAKEN.source}|duplicates? )`,
+  "im",
+);
+const COPYING = anyOf(
+  "i",
+  /\b(?:copied|duplicated|inlined|mirrored) (?:from|here|verbatim|rather|because|to avoid|on purpose)\b/,
+  /\b(?:keep|kept|stay)\b.{0,40}\bin (?:sync|step)\b|\b(?:intentional|deliberate)(?:ly)? (?:duplicat|cop)/,
+  /\b(?:local|inlined?|verbatim) copy of\b|\bavoid (?:an? )?(?:circular|cyclic|import cycle)|\bself-contained\b/,
+);
 
 /**
  * Whether a function is as it is on purpose. Codecs, which shift bits, and loops that jump to labels are written in one
- * piece for speed. `head` is its first line and the one above.
+ * piece for speed. `head` is its first lines and the comment above.
  */
 export function isExcused(head: string, source: string): boolean {
   const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
-  return LINTER.test(head) || TUNED.test(head) || TUNED.test(source) || count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3;
+  if ([LINTER, TUNED, TAKEN_FUNCTION].some((sign) => sign.test(head))) return true;
+  return TUNED.test(source) || count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3;
 }
+
+/** Whether a file opens by saying that it is another project's. */
+export const isBorrowed = (text: string): boolean => BORROWED.test(text.slice(0, 400));
+
+/** Whether a comment says that code is repeated on purpose. */
+export const admitsCopy = (comment: string): boolean => COPYING.test(comment);

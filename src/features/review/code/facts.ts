@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 22;
+export const FACTS_VERSION = 23;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -14,7 +14,7 @@ export interface Unit {
   isMember?: true;
   /** An overload or a declaration, which has no body. */
   isSignature?: true;
-  /** Its author has told a linter that its complexity is meant, or it shows signs of being tuned for speed. */
+  /** Its author has told a linter that its complexity is meant, says that it is a copy, or seems to have tuned it for speed. */
   isExcused?: true;
   /** Each parameter's type as written, or "". */
   parameters: string[];
@@ -40,8 +40,10 @@ export interface Print {
   runs: Sample;
   /** A sample of the hashes of the members, callees, types and literals that it uses. */
   terms: Sample;
-  /** A hash of the variables that it takes from outside. */
-  outer: number;
+  /** Equal for two functions that differ only in the names of their own variables. */
+  text: number;
+  /** A sample of the hashes of the names that it takes from outside. */
+  free: Sample;
 }
 
 export interface Global {
@@ -56,6 +58,12 @@ export interface Facts {
   isPartial: boolean;
   /** Its opening comment says that it is a copy, so it is kept as its original is. */
   isBorrowed?: true;
+  /** A comment says that some of its code is repeated on purpose. */
+  isCopying?: true;
+  /** A program that stands alone: it has a `#!` line, and imports nothing from beside it. */
+  isScript?: true;
+  /** For each top-level name: its hash, and what it stands for. */
+  meanings: number[];
   units: Unit[];
   /** Exported types, classes and values. */
   exports: { name: string; line: number }[];

@@ -5,6 +5,7 @@ export { declaredIn, describeDependency, isManifest } from "./dependencies.ts";
 export { isTest, languageOf, OTHER_CODE } from "./languages.ts";
 export { describePriorArt, type Match } from "./match.ts";
 export { findPriorArt } from "./prior-art.ts";
+export { Sharing } from "./sharing.ts";
 export { dependencyShelves } from "./shelves.ts";
 export { wantedOf } from "./symbols.ts";
 export { wordsOf } from "./words.ts";

@@ -34,6 +34,8 @@ export interface Language {
   roles: Map<string, Role>;
   /** The modules that an import's text names. */
   modules: RegExp;
+  /** The last part of the module's name, in an import's text. */
+  origin: RegExp;
   /** Whether a name is public, going by the name and by the text that its declaration starts with. */
   isPublic(name: string, text: string): boolean;
   /** Matches the start of a top-level declaration whose variables can be assigned to. */
@@ -70,6 +72,7 @@ const script = (grammar: string): Language => ({
     ignored: "comment type_annotation type_parameters type_arguments",
   }),
   modules: /["']([^"'\n]+)["']/g,
+  origin: /([\w-]+)(?:\/index)?(?:\.\w+)?["']/,
   isPublic: (_name, text) => /^(?:module\.)?exports\b/.test(text),
   variable: /^(?:let|var)\b/,
   wrap: (code) => [
@@ -103,6 +106,7 @@ const python: Language = {
     ignored: "comment type line_continuation",
   }),
   modules: /(?:^from\s+|^import\s+|(?<=^import\s[^\n]{0,500}),\s*)([\w.]+)/g,
+  origin: /^(?:from|import)\s+[\w.]*?(\w*)(?:\s|,|$)/,
   isPublic: (name) => !name.startsWith("_"),
   wrap: (code) => [
     code,
@@ -133,6 +137,7 @@ const go: Language = {
     ignored: "comment",
   }),
   modules: /"([^"\n]+)"/g,
+  origin: /([\w.-]+)"/,
   isPublic: (name) => /^\p{Lu}/u.test(name),
   variable: /^(?:var\b|\()/,
   wrap: (code) => [`${code}\n`, `func ${code}\n`, `func f() {\n${code}\n}\n`],
@@ -159,6 +164,7 @@ const rust: Language = {
     ignored: "line_comment block_comment attribute_item",
   }),
   modules: /\b(?:use|crate)\s+(?:::)?(\w+)/g,
+  origin: /(\w+)::(?:\{|\w+(?: as \w+)?;)/,
   isPublic: (_name, text) => /^pub\b/.test(text),
   variable: /^(?:pub\S* )?static mut\b/,
   wrap: (code) => [code, `${code.replace(/;\s*$/, "")} {}`, `fn ${code} {}`, `fn f() { ${code}\n}`],
@@ -194,20 +200,4 @@ export function compiledAmong(paths: string[]): Set<string> {
   const scripts = paths.filter((path) => /\.[cm]?js$/.test(path));
   const sources = new Set(scripts.length > 0 ? paths.filter((path) => /\.[cm]?tsx?$/.test(path)).map(stem) : []);
   return new Set(scripts.filter((path) => sources.has(stem(path)) || /\bchunk-[A-Z0-9]{8}\./.test(path)));
-}
-
-const PLATFORM =
-  /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])|\.(?:web|native|ios|node|deno|bun)\.\w+$/;
-
-/** Code for one version of an API, or that runs in a page or a worker, stands alone. */
-const REALM = /(?<=^|\/)(?:v\d+\w*|client|public|static)(?=\/)|(?<=^|[/.-])(?:worker|client|server)(?=\.[jt]s)/;
-
-/** Files that do one job and are kept apart on purpose: for one platform or realm, or under one name in two folders or formats. */
-export function areTwins(path: string, other: string): boolean {
-  const [name, otherName] = [path, other].map((each) =>
-    each.replace(/^.*\/(?:(?:new|old)[-_])?|(?<=[a-z])[-_]?v?\d(?=\.)|\.\w+$/g, ""),
-  );
-  if (path === other) return false;
-  if (name === otherName && !/^(?:index|mod|__init__|utils?|helpers?)$/.test(name as string)) return true;
-  return PLATFORM.test(path) || PLATFORM.test(other) || REALM.exec(path)?.[0] !== REALM.exec(other)?.[0];
 }

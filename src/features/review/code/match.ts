@@ -6,8 +6,8 @@ export interface Match {
   line: number;
   score: number;
   evidence: string[];
-  /** It could be used in place of what is planned. Any other match is only related, and is no finding. */
-  isStrong: boolean;
+  /** It is the same code, and could be used as it stands. Any other match is a place to look, and no finding. */
+  isCopy: boolean;
   dependency?: Omit<Dependency, "folder">;
 }
 
@@ -17,5 +17,5 @@ export function describeMatch({ name, file, line, evidence, dependency }: Match)
 }
 
 export function describePriorArt(symbol: string, match: Match): string {
-  return `${symbol} may exist already as ${describeMatch(match)}`;
+  return `${symbol} exists already as ${describeMatch(match)}`;
 }

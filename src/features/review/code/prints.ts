@@ -12,6 +12,11 @@ const mix = (hash: number, value: number): number => {
   return mixed ^ (mixed >>> 15);
 };
 
+const joined = (high: number, low: number): number => (high >>> 12) * 2 ** 32 + (low >>> 0);
+
+/** A hash as a sample holds it. */
+export const sampled = (hash: number): number => mix(7, hash) >>> 14;
+
 export function hashText(text: string, start = 0, end = text.length): number {
   let hash = 0x811c9dc5;
   for (let at = start; at < end; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
@@ -24,6 +29,7 @@ export class Tokens {
   readonly #texts: number[] = [];
   readonly #isTerm: boolean[] = [];
   readonly #bindings = new Set<number>();
+  readonly #members = new Set<number>();
 
   get length(): number {
     return this.#kinds.length;
@@ -40,6 +46,11 @@ export class Tokens {
     this.#bindings.add(this.length - 1);
   }
 
+  /** Says that the last token names a part of something else, which no renaming here could change. */
+  member(): void {
+    this.#members.add(this.length - 1);
+  }
+
   /** A 52-bit hash of the tokens as they are written. */
   exact(from: number, to: number): number {
     let [high, low] = [1, 2];
@@ -47,27 +58,24 @@ export class Tokens {
       high = mix(high, this.#texts[at] as number);
       low = mix(low, high);
     }
-    return (high >>> 12) * 2 ** 32 + (low >>> 0);
+    return joined(high, low);
   }
 
   print(from: number, to: number, parameters: string[]): Print {
     const own = parameters.map((name) => hashText(name));
     const order = new Map<number, number>();
     const [runs, terms] = [new Set<number>(), new Set<number>()];
-    let [high, low, outer] = [1, 2, 3];
+    let [high, low] = [1, 2];
     for (let at = from; at < to; at++) {
       const [kind, text] = [this.#kinds[at] as number, this.#texts[at] as number];
       // A member is apart from a variable that happens to share its name.
       const isVariable = kind === NAME && !this.#isTerm[at];
-      if (isVariable && !order.has(text)) {
-        order.set(text, order.size + 3);
-        if (!this.#bindings.has(at) && !own.includes(text)) outer = mix(outer, text);
-      }
+      if (isVariable && !order.has(text)) order.set(text, order.size + 3);
       high = mix(high, isVariable ? (order.get(text) as number) : kind);
       low = mix(low, high);
       // A few tokens have no shape to speak of, so the variables that they take from outside must be the same too.
       const isOutside = isVariable && to - from < SHORT_TOKENS && !own.includes(text);
-      if (this.#isTerm[at] || isOutside) terms.add(mix(7, text) >>> 14);
+      if (this.#isTerm[at] || isOutside) terms.add(sampled(text));
       if (at + RUN_LENGTH > to) continue;
       let run = 7;
       for (let next = at; next < at + RUN_LENGTH; next++) run = mix(run, this.#kinds[next] as number);
@@ -75,11 +83,29 @@ export class Tokens {
     }
     return {
       tokens: to - from,
-      shape: (high >>> 12) * 2 ** 32 + (low >>> 0),
+      shape: joined(high, low),
       runs: sample(runs),
       terms: sample(terms),
-      outer: outer >>> 14,
+      ...this.#wording(from, to, own),
     };
+  }
+
+  #wording(from: number, to: number, parameters: number[]): Pick<Print, "text" | "free"> {
+    const locals = new Map<number, number>();
+    const declare = (name: number): unknown => locals.has(name) || locals.set(name, locals.size);
+    parameters.forEach(declare);
+    for (let at = from; at < to; at++) if (this.#bindings.has(at)) declare(this.#texts[at] as number);
+    const free = new Set<number>();
+    let [high, low] = [1, 2];
+    for (let at = from; at < to; at++) {
+      const text = this.#texts[at] as number;
+      const isName = this.#kinds[at] === NAME && !this.#members.has(at);
+      const local = isName ? locals.get(text) : undefined;
+      if (isName && local === undefined) free.add(sampled(text));
+      high = mix(high, local ?? text);
+      low = mix(low, high);
+    }
+    return { text: joined(high, low), free: sample(free) };
   }
 }
 
@@ -89,6 +115,14 @@ function sample(hashes: Set<number>): Sample {
     codes.push(ZERO + (hash >> 12), ZERO + ((hash >> 6) & 63), ZERO + (hash & 63));
   }
   return String.fromCharCode(...codes);
+}
+
+export function hashesOf(sample: Sample): number[] {
+  const digit = (at: number): number => sample.charCodeAt(at) - ZERO;
+  return Array.from(
+    { length: sample.length / 3 },
+    (_, at) => (digit(3 * at) << 12) | (digit(3 * at + 1) << 6) | digit(3 * at + 2),
+  );
 }
 
 /** A number that orders and tells apart the hashes of a sample. Past its end, Infinity. */

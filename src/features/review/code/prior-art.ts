@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { listOf } from "../../../base/text/index.ts";
-import { isCopy, isVariant } from "./clones.ts";
+import { isOwnCode } from "./costs.ts";
 import type { Dependency } from "./dependencies.ts";
 import type { Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
-import { areTwins, isTest } from "./languages.ts";
+import { isTest } from "./languages.ts";
 import type { Match } from "./match.ts";
 import { likeness, SHORT_TOKENS } from "./prints.ts";
-import { areParallel, canStandIn } from "./stand-in.ts";
+import { MIN_COPY_TOKENS, type Original, type Sharing } from "./sharing.ts";
 import { wordsOf } from "./words.ts";
 
 const SHOWN = 3;
@@ -65,10 +65,10 @@ function byBody(planned: Unit, unit: Unit): Case {
   const needed =
     shape === 1 ? TERMS_NEEDED.find(([least]) => tokens >= least)?.[1] : tokens >= 30 && shape >= 0.65 && 0.6;
   if (typeof needed !== "number" || terms < needed || (tokens < 30 && planned.print.terms === "")) return undefined;
+  if (planned.print.text === unit.print.text)
+    return { score: 4.02, evidence: [`the same body but for its own names (${tokens} tokens)`] };
   const body =
-    shape === 1
-      ? `the same body but for names and literals (${tokens} tokens)`
-      : `a body of ${percent(shape)} the same shape`;
+    shape === 1 ? `a body of the same shape (${tokens} tokens)` : `a body of ${percent(shape)} the same shape`;
   return {
     score: 2 + shape + terms + (planned.returns === unit.returns ? 0.01 : 0),
     evidence: [body, `${percent(terms)} the same calls, members and literals`],
@@ -112,14 +112,22 @@ function byOutline(wanted: Wanted, words: string[], unit: Unit, file: SourceFile
   return isMatch ? { score: alike + evidence.length / 4, evidence } : undefined;
 }
 
-function matchesIn(file: SourceFile, wanted: Wanted, words: string[], isOwn: boolean): Match[] {
+/** `sharing` is given for the repository's own code. A dependency's exports are there to be used. */
+function isCopyOf({ unit, hasBody, file: path }: Wanted, original: Original, sharing: Sharing | undefined): boolean {
+  if (!hasBody || unit?.print.text !== original.unit.print.text) return false;
+  if (!sharing) return unit.print.tokens >= MIN_COPY_TOKENS;
+  return isOwnCode(original.file.path) && sharing.canReplace({ path, unit }, original);
+}
+
+function matchesIn(file: SourceFile, wanted: Wanted, words: string[], sharing: Sharing | undefined): Match[] {
+  const isOwn = sharing !== undefined;
   const isWorkingCode = !isTest(file.path);
   const matches: Match[] = [];
   function add(entry: Unit | { name: string; line: number }, found: Case): void {
     // A plan may name what it is going to change.
     if (!found || (file.path === wanted.file && entry.name === wanted.name)) return;
-    const isStrong = canStandIn(wanted, entry, file, isOwn);
-    matches.push({ name: entry.name, file: file.path, line: entry.line, ...found, isStrong });
+    const isCopy = "print" in entry && isCopyOf(wanted, { file, unit: entry }, sharing);
+    matches.push({ name: entry.name, file: file.path, line: entry.line, ...found, isCopy });
   }
   for (const unit of file.units.filter(({ isExported }) => isOwn || isExported)) {
     const body = wanted.unit && wanted.hasBody ? byBody(wanted.unit, unit) : undefined;
@@ -134,28 +142,17 @@ function matchesIn(file: SourceFile, wanted: Wanted, words: string[], isOwn: boo
 }
 
 /** The best matches for a planned symbol, by structure. */
-export function findPriorArt(wanted: Wanted, shelves: Shelf[]): Match[] {
+export function findPriorArt(wanted: Wanted, shelves: Shelf[], sharing: Sharing): Match[] {
   const words = wordsOf(wanted.name);
   const matches = shelves.flatMap(({ files, dependency }) => {
     const from = dependency && { name: dependency.name, version: dependency.version, licence: dependency.licence };
     return files
       .filter(({ family }) => family === (wanted.family ?? family))
-      .flatMap((file) => matchesIn(file, wanted, words, !dependency))
+      .flatMap((file) => matchesIn(file, wanted, words, dependency ? undefined : sharing))
       .map((match): Match => ({ ...match, dependency: from }));
   });
-  // A name that many files export, such as each plugin's `loadModule`, is a convention to follow.
-  const exporters = new Set(matches.flatMap(({ isStrong, file, dependency }) => (isStrong && !dependency ? file : [])));
-  // A file that imports the name knows of it, and is wrapping it.
-  const home = shelves[0]?.files.find(({ path }) => path === wanted.file);
-  const isKnown = home?.imports.some(({ names }) => names.includes(wanted.name));
-  if (!wanted.hasBody && (exporters.size > 1 || isKnown)) for (const match of matches) match.isStrong = false;
-  for (const match of matches.filter(({ isStrong, dependency }) => isStrong && !dependency)) {
-    const file = shelves[0]?.files.find(({ path }) => path === match.file);
-    if (areParallel(home, file, wanted.unit?.calls.filter((name) => name !== wanted.name) ?? []))
-      match.isStrong = false;
-  }
   const best = new Map<string, Match>();
-  for (const match of matches.sort((a, b) => Number(b.isStrong) - Number(a.isStrong) || b.score - a.score)) {
+  for (const match of matches.sort((a, b) => Number(b.isCopy) - Number(a.isCopy) || b.score - a.score)) {
     // A package declares a function once for each of its builds and overloads.
     const key = match.dependency ? `${match.dependency.name} ${match.name}` : `${match.file}:${match.line}`;
     if (best.size < SHOWN && !best.has(key)) best.set(key, { ...match, score: Number(match.score.toFixed(2)) });
@@ -163,19 +160,17 @@ export function findPriorArt(wanted: Wanted, shelves: Shelf[]): Match[] {
   return [...best.values()];
 }
 
-/** For code that has been written: only a body that is much the same is worth a note. */
+/** For code that has been written: only the same body is worth a note. */
 export function findCopy(
   unit: Unit,
-  { path, family }: SourceFile,
+  { family }: SourceFile,
   files: SourceFile[],
-  isOld: (unit: Unit) => boolean,
+  canReplace: (original: Original) => boolean,
 ): Match | undefined {
   for (const file of files.filter((each) => each.family === family)) {
-    const other = file.units.find(
-      (each) => isCopy(unit, each) && isOld(each) && !isVariant([path, unit], [file, each]),
-    );
-    const found = other && !areTwins(path, file.path) && byBody(unit, other);
-    if (found) return { name: other.name, file: file.path, line: other.line, ...found, isStrong: true };
+    const other = file.units.find((each) => each.print.text === unit.print.text && canReplace({ file, unit: each }));
+    const found = other && byBody(unit, other);
+    if (found) return { name: other.name, file: file.path, line: other.line, ...found, isCopy: true };
   }
   return undefined;
 }

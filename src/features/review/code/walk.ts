@@ -1,9 +1,10 @@
 import { locator } from "../finding.ts";
 import { isNested, score } from "./complexity.ts";
-import { isExcused } from "./excuses.ts";
+import { admitsCopy, isBorrowed, isExcused } from "./excuses.ts";
 import type { Facts, Unit } from "./facts.ts";
 import { Globals } from "./globals.ts";
 import type { Language } from "./languages.ts";
+import { Meanings } from "./meanings.ts";
 import { parserFor, type Syntax } from "./parser.ts";
 import { hashText, Tokens } from "./prints.ts";
 
@@ -18,16 +19,24 @@ const NAMING =
   /^(?:variable_declarator|pair|assignment(?:_expression)?|(?:public_)?field_definition|(?:let|short_var)_declaration)$/;
 const NAME_FIELDS = ["name", "key", "left", "property", "pattern"];
 const HOLDER = /^(?:class_definition|class_body|impl_item|trait_item)$/;
-const BINDING = /pattern|parameter|expression_list|arrow_function|catch_clause/;
+const BINDING = /pattern|parameter|arrow_function|catch_clause/;
 const TERM_FIELDS = new Set(["function", "constructor", "macro", "attribute"]);
 const TERM_TYPES = /^(?:property|private_property|field|type|package)_identifier$/;
 
-const BORROWED =
-  /^[\s/*#"]{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:(?:copied|ported|vendored|forked|taken|adapted) from|an? port of|duplicates? )/im;
+const LABEL = /^(?:keyword_argument|jsx_\w+_element)$/;
+const VALUE_FIELDS = new Set(["value", "right", "body", "type"]);
+/** A variable that starts empty is there to be filled. */
+const EMPTY = /^(?:\[\]|\{\}|(?:new )?(?:\w*(?:Map|Set)|set|dict|list|defaultdict)\b.{0,80}\(\w*\))$/;
+/** A line of a comment, a decorator or an attribute. */
+const COMMENT = /^\s*(?:\/[/*]|[*#@])/;
 const RUST_TESTS = /^#\[cfg\((?:all\()?test\b.*\n(?:#\[.*\n){0,3}(?:pub\S* )?mod \w+ \{/m;
 
 const childAt = (node: Syntax, ...fields: string[]): Syntax | undefined =>
   node.children.find(({ field }) => field !== undefined && fields.includes(field));
+
+/** What a name is given, as against the name. In `{ key: name }`, the name is where the value would be. */
+const isValue = (field: string | undefined, parent: Syntax | undefined): boolean =>
+  VALUE_FIELDS.has(field ?? "") && parent?.type !== "pair_pattern" && parent?.role !== "export";
 
 /** Throws a RangeError for a text that is too deep or too slow to parse. */
 export async function factsOf(language: Language, text: string): Promise<Facts> {
@@ -43,6 +52,7 @@ class Walk {
   readonly #locate: ReturnType<typeof locator>;
   readonly #tokens = new Tokens();
   readonly #globals = new Globals();
+  readonly #meanings = new Meanings();
   readonly #path: Syntax[] = [];
   readonly #exported = new Set<string>();
   /** Top-level values and types, which a later statement may export. */
@@ -59,15 +69,18 @@ class Walk {
     this.#locate = locator(text);
     this.#testsFrom = text.match(RUST_TESTS)?.index ?? Infinity;
     const lines = this.#locate(text.trimEnd().length).line;
-    this.#facts = { lines, isPartial, units: [], exports: [], imports: [], globals: [], stretches: [] };
-    if (BORROWED.test(text.slice(0, 400))) this.#facts.isBorrowed = true;
+    this.#facts = { lines, isPartial, meanings: [], units: [], exports: [], imports: [], globals: [], stretches: [] };
+    if (isBorrowed(text)) this.#facts.isBorrowed = true;
   }
 
   through(root: Syntax): Facts {
     this.#visit(root, 0);
     for (const unit of this.#facts.units) unit.isExported ||= this.#exported.has(unit.name);
     this.#facts.exports.push(...this.#private.filter(({ name }) => this.#exported.has(name)));
-    return { ...this.#facts, globals: this.#globals.written() };
+    const globals = this.#globals.written();
+    for (const { name } of globals) this.#meanings.change(name);
+    const isAlone = this.#text.startsWith("#!") && !this.#facts.imports.some(({ module }) => module.startsWith("."));
+    return { ...this.#facts, isScript: isAlone || undefined, meanings: this.#meanings.list(), globals };
   }
 
   #source = (node: Syntax | undefined): string => (node ? this.#text.slice(node.start, node.end) : "");
@@ -75,7 +88,9 @@ class Walk {
   #line = (node: Syntax): number => this.#locate(node.start).line;
 
   #visit(node: Syntax, nesting: number): void {
+    const from = this.#tokens.length;
     if (node.role === "function") this.#function(node, nesting);
+    if (node.type.endsWith("comment") && admitsCopy(this.#source(node))) this.#facts.isCopying = true;
     if (node.role === "function" || node.role === "ignored") return;
     const nests = this.#unit !== undefined && score(this.#unit, node, this.#path, nesting, this.#text);
     if (node.role) this.#note(node);
@@ -84,6 +99,19 @@ class Walk {
     if (node.role === "block") this.#block(node, nesting);
     else for (const child of node.children) this.#visit(child, nests && isNested(child) ? nesting + 1 : nesting);
     this.#path.pop();
+    if (!this.#unit && this.#path.length <= 3) this.#define(node, from);
+  }
+
+  /** Records what a top-level statement, whose tokens start at `from`, makes its names mean. */
+  #define(node: Syntax, from: number): void {
+    const target = childAt(node, "name", "left");
+    if (!target || this.#isInside(node)) return;
+    const value = this.#source(childAt(node, "value", "right"));
+    for (const name of (target.children.length > 0 ? namesIn(target, 2) : [target]).map(this.#source)) {
+      if (value.startsWith("require(")) this.#meanings.import(name, this.#language.origin.exec(value)?.[1] ?? "");
+      else if (EMPTY.test(value)) this.#meanings.change(name);
+      else this.#meanings.define(name, this.#tokens.exact(from, this.#tokens.length));
+    }
   }
 
   #token({ type, isNamed, role, field, start, end }: Syntax): void {
@@ -97,13 +125,27 @@ class Walk {
       const isOwn = field === "function" && this.#text.slice(start, end) === this.#unit?.name;
       const isTerm = isMember || (TERM_FIELDS.has(field ?? "") && !isOwn);
       this.#tokens.add("name", hashText(this.#text, start, end), isTerm);
-      if (isOwn || this.#binds(field)) this.#tokens.bind();
+      const isLabel = field === "name" && LABEL.test(this.#path.at(-1)?.type ?? "");
+      const isPart = isMember && !/^(?:type|package)_/.test(type) && field !== "path";
+      if (
+        isPart ||
+        field === "attribute" ||
+        type.startsWith("shorthand") ||
+        (isLabel && this.#language.family === "python")
+      )
+        this.#tokens.member();
+      else if (isOwn || (!isLabel && this.#binds(field, start))) this.#tokens.bind();
     } else if (!LAYOUT.has(type)) this.#tokens.add("syntax", hashText(type), false);
+    if (type === "this" && this.#unit) this.#unit.isMember = true;
   }
 
-  #binds(field: string | undefined): boolean {
+  /** A name with a capital, even in a pattern, is a type or a constant. */
+  #binds(field: string | undefined, start: number): boolean {
+    const parent = this.#path.at(-1);
+    if (isValue(field, parent) || /[A-Z]/.test(this.#text[start] ?? "")) return false;
     if (field === "name" || field === "pattern") return true;
-    const type = this.#path.at(-1)?.type ?? "";
+    const { type = "" } = parent ?? {};
+    if (type === "expression_list") return parent?.field === "left" && this.#path.at(-2)?.role === "binding";
     return BINDING.test(type) || (field === "left" && /^(?:for_|assignment$)/.test(type));
   }
 
@@ -152,15 +194,17 @@ class Walk {
     if (!unit) return;
     unit.print = this.#tokens.print(from, this.#tokens.length, names);
     if (this.#recursive.has(unit)) unit.cognitive++;
+    if (name && !this.#isInside(node)) this.#meanings.define(name, unit.print.text);
     if (outer) outer.lines -= unit.endLine - unit.line;
     if (unit.print.tokens < MIN_EXCUSED_TOKENS || !isExcused(this.#head(node), this.#source(node))) return;
     unit.isExcused = true;
     this.#facts.stretches.length = stretches;
   }
 
-  #head({ start }: Syntax): string {
-    const [above, below] = [this.#text.slice(Math.max(0, start - 300), start), this.#text.slice(start, start + 300)];
-    return above.split("\n").slice(-2).join("\n") + below.split("\n")[0];
+  #head({ start, end }: Syntax): string {
+    const above = this.#text.slice(Math.max(0, start - 1500), start).split("\n");
+    const comment = above.slice(above.findLastIndex((line, at) => at < above.length - 1 && !COMMENT.test(line)) + 1);
+    return comment.join("\n") + this.#text.slice(start, Math.min(end, start + 400));
   }
 
   #newUnit(node: Syntax, name: string, owner: Syntax): Unit {
@@ -202,7 +246,7 @@ class Walk {
       cyclomatic: 1,
       tangle: 0,
       calls: [],
-      print: { tokens: 0, shape: 0, runs: "", terms: "", outer: 0 },
+      print: { tokens: 0, shape: 0, runs: "", terms: "", text: 0, free: "" },
     };
     this.#facts.units.push(unit);
     return unit;
@@ -263,6 +307,8 @@ class Walk {
 
   #import(node: Syntax, source: string): void {
     const names = node.role === "call" ? [] : namesIn(node).map(this.#source);
+    const origin = this.#language.origin.exec(source)?.[1] ?? "";
+    for (const name of names) this.#meanings.import(name, origin);
     for (const [, module = ""] of source.matchAll(this.#language.modules)) {
       this.#facts.imports.push({
         module,
@@ -298,5 +344,5 @@ class Walk {
 function namesIn(node: Syntax | undefined, depth = 6): Syntax[] {
   if (!node || depth < 0 || node.role === "function") return [];
   if (node.type === "identifier" || node.type === "shorthand_property_identifier_pattern") return [node];
-  return node.children.flatMap((child) => namesIn(child, depth - 1));
+  return node.children.flatMap((child) => (isValue(child.field, node) ? [] : namesIn(child, depth - 1)));
 }

@@ -1,7 +1,7 @@
 import { listOf } from "../../../base/text/index.ts";
 import { wordsOf } from "../code/index.ts";
 import type { Plan } from "./input.ts";
-import { isCode, isUpkeep, needsTest } from "./testable.ts";
+import { isCode, isUpkeep } from "./upkeep.ts";
 
 /** The search for the fewest files stops here, with the best set so far. */
 const MAX_STEPS = 5000;
@@ -57,8 +57,12 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
       .toReversed()
       .flatMap(({ id, text }) => [text, id.replace(/^R/, ""), id].map((form) => [form.toLowerCase(), id])),
   );
+  const kindOf = (id: string): string => /^([A-Z]+)-?\d+$/.exec(id)?.[1] ?? "R";
+  const kinds = new Set(["R", ...wanted.map(({ id }) => kindOf(id))]);
 
-  function item(kind: Item["kind"], name: string, named: string[], ...about: (string | undefined)[]): Item {
+  function item(kind: Item["kind"], name: string, ids: string[], ...about: (string | undefined)[]): Item {
+    // An id of another kind, such as a ticket's, is only part of the item's text.
+    const named = ids.filter((id) => byName.has(id.toLowerCase()) || kinds.has(kindOf(id)));
     const serves = named.flatMap((reference) => {
       const found = byName.get(reference.toLowerCase());
       if (!found)
@@ -108,9 +112,9 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   const namesOf = (items: Item[]): string[] => items.map(({ name }) => name);
 
   const rows = plan.requirements.map(({ id, text }): Row => {
-    const [code, checks] = [behind("file", id), behind("test", id)];
-    const inferred = namesOf([...code, ...checks].filter(({ isInferred }) => isInferred));
-    return { id, text, files: namesOf(code), tests: namesOf(checks), inferred };
+    const [own, checks] = [behind("file", id), behind("test", id)];
+    const inferred = namesOf([...own, ...checks].filter(({ isInferred }) => isInferred));
+    return { id, text, files: namesOf(own), tests: namesOf(checks), inferred };
   });
   const loose = [...files, ...tests].filter(
     ({ name, serves }) => rows.length > 0 && serves.length + importers(name).length === 0,
@@ -121,7 +125,8 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   const isUnneeded = ({ kind, name }: Item): boolean =>
     kind === "test" ? isCertain.test : isCertain.file && isCode(name);
   const unlinked = loose.filter((each) => !isUnneeded(each)).map(({ name }) => name);
-  gaps.push(...requirementGaps(plan.goal, rows, [...files, ...symbols], tests, isCertain));
+  const code = [...files, ...symbols];
+  gaps.push(...unmetGaps(rows, [...code, ...tests], code.length > 0 ? isCertain.file : isCertain.test));
   for (const { kind, name } of loose.filter(isUnneeded)) {
     const message = `The ${kind} ${name} serves no requirement. Name the one that it serves, or drop it.`;
     gaps.push({ rule: `${kind}-unneeded`, about: name, message });
@@ -154,31 +159,14 @@ export function drawBudget(plan: Plan, exists: (name: string) => boolean): { bud
   return { budget: { requirements: rows, fewestFiles: [...fewest].sort(), additions, unlinked }, gaps };
 }
 
-function requirementGaps(
-  goal: string,
-  rows: Row[],
-  code: Item[],
-  tests: Item[],
-  isCertain: Record<"file" | "test", boolean>,
-): Gap[] {
-  const gap = (rule: string, { text }: Row, message: string): Gap[] => [{ rule, about: text, message }];
-  const first = needsTest({ text: goal, files: [] }) ? rows.find(needsTest) : undefined;
-  if (code.length + tests.length === 0)
-    return first ? gap("requirement-unmet", first, "The plan names no file and no test for its requirements.") : [];
-  const gaps = rows.flatMap((row): Gap[] => {
-    if (row.tests.length > 0 || isUpkeep(row.text)) return [];
-    const hasCode = code.some(({ serves }) => serves.includes(row.id));
-    if (!hasCode && (isCertain.file || (code.length === 0 && isCertain.test)))
-      return gap("requirement-unmet", row, `${row.id} has no file and no test behind it: ${row.text}`);
-    return isCertain.test && needsTest(row)
-      ? gap("requirement-untested", row, `${row.id} has no test: ${row.text}`)
-      : [];
-  });
-  if (tests.length > 0 || !first) return gaps;
-  return [
-    ...gaps,
-    ...gap("requirement-untested", first, `The plan names no test, not even for ${first.id}: ${first.text}`),
-  ];
+/** `isCertain` says that the plan names the links of its files, or of its tests where it has nothing else. */
+function unmetGaps(rows: Row[], items: Item[], isCertain: boolean): Gap[] {
+  const gap = ({ text }: Row, message: string): Gap => ({ rule: "requirement-unmet", about: text, message });
+  const served = new Set(items.flatMap(({ serves }) => serves));
+  const unmet = rows.filter(({ id, text }) => !served.has(id) && !isUpkeep(text));
+  if (items.length === 0)
+    return unmet.slice(0, 1).map((row) => gap(row, "The plan names no file and no test for its requirements."));
+  return isCertain ? unmet.map((row) => gap(row, `${row.id} has no file and no test behind it: ${row.text}`)) : [];
 }
 
 /** Branch and bound. Of equal sets, the one whose items come first wins. */

@@ -43,7 +43,11 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
     { files: files.filter(({ path }) => !/\.d\.[cm]?ts$/.test(path)) },
     ...(await code.dependencyShelves(reach, names.length > 0 ? declared : [], names, skipped)),
   ];
-  const priorArt = symbols.map((symbol) => ({ symbol: symbol.name, matches: code.findPriorArt(symbol, shelves) }));
+  const sharing = new code.Sharing(inventory);
+  const priorArt = symbols.map((symbol) => ({
+    symbol: symbol.name,
+    matches: code.findPriorArt(symbol, shelves, sharing),
+  }));
 
   const added = [];
   for (const { name } of plan.dependencies.filter((each) => !declared.some(({ name }) => name === each.name))) {
@@ -68,7 +72,7 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
     ...priorArt.flatMap(({ symbol, matches }) =>
       matches
         .slice(0, 1)
-        .filter(({ isStrong }) => isStrong)
+        .filter(({ isCopy }) => isCopy)
         .map((match) => ({ rule: "prior-art", about: symbol, message: code.describePriorArt(symbol, match) })),
     ),
     ...drafts.flatMap((unit) => code.unitFindings("", unit, true).map((found) => ({ ...found, about: unit.name }))),

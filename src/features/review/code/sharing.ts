@@ -1,0 +1,95 @@
+import { dirname } from "node:path";
+import { isManifest } from "./dependencies.ts";
+import type { Unit } from "./facts.ts";
+import type { Inventory, SourceFile } from "./inventory.ts";
+import { meansTheSame } from "./meanings.ts";
+
+export const MIN_COPY_TOKENS = 25;
+const MIN_TOKENS = 50;
+const MIN_LINES = 6;
+
+const PLATFORM =
+  /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])|\.(?:web|native|ios|node|deno|bun)\.\w+$/;
+/** Code for one version of an API, for a page or a worker, or that is copied elsewhere to be run, shares none with the rest. */
+const REALM =
+  /^(?:.*\/)?(?:templates?\/.*|skills\/[^/]+\/)|(?<=^|\/)(?:v\d+\w*|client|public|static|_?async(?:io)?|aio)(?=\/)|(?<=^|[/.-])(?:worker|client|server)(?=\.[cm]?[jt]s)/;
+
+/** A function and its file. A planned one may have no file yet. */
+export interface Copy {
+  path?: string;
+  unit: Unit;
+}
+
+export interface Original {
+  file: SourceFile;
+  unit: Unit;
+}
+
+/** A short function with few branches is boilerplate, which sharing would not make shorter. */
+export function isWorthSharing({ isTest, cognitive, calls, print, line, endLine }: Unit): boolean {
+  const isLogic = cognitive >= 3 || (print.tokens >= 2 * MIN_TOKENS && calls.length > 2);
+  return !isTest && isLogic && print.tokens >= MIN_TOKENS && endLine - line + 1 >= MIN_LINES;
+}
+
+/** Below this, two functions that differ in what they use are clearer apart than as one with more parameters. */
+export function isSubstantial({ cognitive, print }: Unit): boolean {
+  return print.tokens >= 3 * MIN_TOKENS && cognitive >= 5;
+}
+
+/** Decides whether code in one place of a repository could use a function from another. */
+export class Sharing {
+  readonly #files: Inventory["files"];
+  readonly #packages: Set<string>;
+
+  constructor({ files, paths }: Inventory) {
+    this.#files = files;
+    this.#packages = new Set(paths.filter(isManifest).map((path) => dirname(path)));
+  }
+
+  /** Whether the original could take the copy's place as it stands, with no sign that they are apart on purpose. */
+  canReplace({ path, unit }: Copy, { file, unit: original }: Original): boolean {
+    if (unit.print.text !== original.print.text || unit.print.tokens < MIN_COPY_TOKENS) return false;
+    if (unit.isExcused || original.isExcused || original.isTest || !haveSameTypes(unit, original)) return false;
+    // Two types each need their own short method, and a few private lines are quicker to write again than to share.
+    const isBound = unit.isMember || original.isMember;
+    if (isBound ? !isSubstantial(original) : !original.isExported && !isWorthSharing(original)) return false;
+    if (path === file.path) return isWorthSharing(original) && !file.isCopying;
+    return this.#canImport(path, file) && meansTheSame(original, file, this.#files.get(path ?? ""));
+  }
+
+  #canImport(path: string | undefined, file: SourceFile): boolean {
+    const home = this.#files.get(path ?? "");
+    if (file.isBorrowed || file.isCopying || home?.isCopying || file.isScript || home?.isScript) return false;
+    if (path === undefined) return !PLATFORM.test(file.path) && !REALM.test(file.path);
+    // Go makes a package of each folder, and prefers a little copying to a dependency between them.
+    const packageOf = (each: string): string => (file.family === "go" ? dirname(each) : this.#packageOf(each));
+    return packageOf(path) === packageOf(file.path) && !areTwins(path, file.path) && !areParallel(home, file);
+  }
+
+  #packageOf(path: string): string {
+    const folder = dirname(path);
+    return folder === path || this.#packages.has(folder) ? folder : this.#packageOf(folder);
+  }
+}
+
+function haveSameTypes(unit: Unit, other: Unit): boolean {
+  const typesOf = ({ returns, parameters }: Unit): string[] => [returns, ...parameters];
+  return typesOf(unit).every((type, index) => !type || type === (typesOf(other)[index] || type));
+}
+
+/** Files that do one job and are kept apart on purpose: for one platform or realm, or under one name in two folders or formats. */
+function areTwins(path: string, other: string): boolean {
+  const [name, otherName] = [path, other].map((each) =>
+    each.replace(/^.*\/(?:(?:new|old)[-_])?|(?<=[a-z])[-_]?v?\d(?=\.)|\.\w+$/g, ""),
+  );
+  if (name === otherName && !/^(?:index|mod|__init__|utils?|helpers?)$/.test(name as string)) return true;
+  return PLATFORM.test(path) || PLATFORM.test(other) || REALM.exec(path)?.[0] !== REALM.exec(other)?.[0];
+}
+
+/** Two modules with one set of names, such as one for each shell, are two answers to one interface. */
+function areParallel(file: SourceFile | undefined, other: SourceFile): boolean {
+  const namesIn = (each: SourceFile | undefined): Set<string> => new Set(each?.units.map(({ name }) => name));
+  const [names, others] = [namesIn(file), namesIn(other)];
+  const shared = [...names].filter((name) => others.has(name)).length;
+  return shared >= 2 && shared >= 0.6 * Math.max(names.size, others.size);
+}
