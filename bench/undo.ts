@@ -8,6 +8,7 @@ import { setTimeout } from "node:timers/promises";
 import { Ledger } from "../src/base/ledger/index.ts";
 import { sha256 } from "../src/base/system/index.ts";
 import { createCheckpoints, undo } from "../src/features/undo/index.ts";
+import { ownWorkIn } from "../src/flows/undo/index.ts";
 import { createMachine, writeFiles } from "../test/support/machine.ts";
 
 const FILES = Number(process.argv[2] ?? 50_000);
@@ -111,7 +112,9 @@ try {
   done();
   await checkpoints.close();
   const person = { by: "flag", ask: async () => ({ yes: true }) };
-  row("undo of 500 deleted files", [await timed(() => undo({ ...options, person }))]);
+  row("undo of 500 deleted files", [
+    await timed(() => undo({ ...options, own: ownWorkIn(ledger, workspace), person })),
+  ]);
   if (!existsSync(pathOf(0))) throw new Error("The undo did not bring the files back.");
   console.log(`The store holds ${megabytes(join(machine.state, "undo"))}.`);
   ledger.close();

@@ -3,8 +3,8 @@ import { existsSync, globSync, readdirSync, readFileSync, statSync } from "node:
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { nameFor } from "../../src/base/branches/index.ts";
 import { canonicalJson } from "../../src/base/system/index.ts";
-import { nameFor } from "../../src/flows/attempt/card.ts";
 import { attemptOf, useProject } from "../support/attempts.ts";
 import { BUGGY, bash, call, MENDED, SAMPLE, say, together, useMachine, write, writeFiles } from "../support/index.ts";
 

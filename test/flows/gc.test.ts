@@ -3,10 +3,9 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test, vi } from "vitest";
 import { addGrant, listGrants, revokeGrant } from "../../src/base/approval/index.ts";
-import { Ledger, seal } from "../../src/base/ledger/index.ts";
+import { decisionStream, Ledger, seal } from "../../src/base/ledger/index.ts";
 import { auditEvidence, issueReceipt } from "../../src/base/receipt/index.ts";
 import { collectGarbage } from "../../src/flows/history/index.ts";
-import { decisionStream } from "../../src/flows/morning/evidence.ts";
 import { useMachine, writeFiles } from "../support/index.ts";
 import { writeSession } from "../support/transcripts.ts";
 

@@ -4,7 +4,7 @@ export { inTransaction, isBusy, isDamage, ledgerFile, openDatabase, type Row } f
 export type * from "./events/index.ts";
 export { type HostKey, hostName, isSignedBy, loadHostKey } from "./host-key.ts";
 export { Ledger } from "./ledger.ts";
-export { eventName, projectStream } from "./names.ts";
+export { claimStream, decisionStream, eventName, projectStream } from "./names.ts";
 export { seal } from "./seal.ts";
 export { followTranscript, type Transcript } from "./transcript.ts";
 export { PURGE_STREAM, Trimmer } from "./trimmer.ts";

@@ -5,6 +5,6 @@ export { boardFile, readBoard } from "./file.ts";
 export { findCard, isShortFor } from "./ids.ts";
 export { type Input, parseLane } from "./input.ts";
 export { awaitingConfirmation, doubt, editsBetween, stateOf, unconfirmedAmong } from "./provenance.ts";
-export { BOARD_FILE, boardInUse, cardStream } from "./use/index.ts";
-export { VIEW_FILE, writeView } from "./view.ts";
+export { BOARD_FILE, boardInUse, cardStream, VIEW_FILE } from "./use/index.ts";
+export { writeView } from "./view.ts";
 export { type Changed, changeBoard, previewChanges, type Step } from "./writer.ts";

@@ -4,8 +4,8 @@ import { readText, realPath } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
 import { type Board, type Card, LANES } from "./card.ts";
 import { replaceFile } from "./file.ts";
+import { VIEW_FILE } from "./use/index.ts";
 
-export const VIEW_FILE = "board.md";
 const HEAD = "---\nkanban-plugin: board\nbelay: generated from TASKS.md; changes made here are not kept\n---\n";
 
 /**

@@ -1,5 +1,5 @@
 import { relative, resolve } from "node:path";
-import { eventName, projectStream } from "../../base/ledger/index.ts";
+import { decisionStream, eventName, projectStream } from "../../base/ledger/index.ts";
 import { receiptFile } from "../../base/receipt/index.ts";
 import { isInside, readText } from "../../base/system/index.ts";
 import { clip } from "../../base/text/index.ts";
@@ -190,7 +190,7 @@ export class Story {
   }
 
   #addDecisions({ id, stream, repository, receipt, decisions }: AttemptRecord): void {
-    const name = hostOf(stream) + projectStream("decisions", repository);
+    const name = hostOf(stream) + decisionStream(repository);
     const events = this.#decisions.get(name) ?? eventsOf(this.#history, name);
     this.#decisions.set(name, events);
     for (const event of events) {

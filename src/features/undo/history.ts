@@ -5,7 +5,7 @@ import { oneLine } from "../../base/text/index.ts";
 import { changesBetween } from "./changes.ts";
 import type { Snapshot } from "./entry.ts";
 import { NAMED_LIMITS, WORKSPACE_LIMITS } from "./limits.ts";
-import { OwnWork } from "./own-work.ts";
+import { isOwn, isOwnMerge, type OwnWork } from "./own-work.ts";
 import { netChanges, planSteps, type Span, type Step } from "./plan.ts";
 import { type Checkpoint, Store } from "./store.ts";
 import { Tree } from "./tree.ts";
@@ -38,10 +38,11 @@ export class History {
   readonly checkpoints: Checkpoint[];
   readonly #view = createViewer(this.store.contents);
   readonly #spans = new Map<Checkpoint, Span>();
-  readonly #own = new OwnWork();
+  readonly #own: OwnWork;
   readonly #undone = new Set<string>();
 
-  constructor(workspace: string) {
+  constructor(workspace: string, own: OwnWork) {
+    this.#own = own;
     this.workspace = workspace;
     this.checkpoints = this.store.checkpoints(workspace);
     // An undo counts only while it has not been undone itself.
@@ -123,11 +124,10 @@ export class History {
 
   #spanTo(after: View, checkpoint: Checkpoint): Span {
     const before = this.#view(checkpoint.before);
-    const changes = changesBetween(before, after, checkpoint.git).filter(
-      (each) => !this.#own.includes(each, checkpoint),
-    );
+    const changes = changesBetween(before, after, checkpoint.git).filter((each) => !isOwn(this.#own, each, checkpoint));
     if (!checkpoint.after) return { before, after, changes, doubt: "interrupted" };
-    return { before, after, changes, doubt: this.#own.hasMerged(changes, checkpoint) ? "accepted" : undefined };
+    const hasMerged = changes.some((each) => isOwnMerge(this.#own, each, checkpoint));
+    return { before, after, changes, doubt: hasMerged ? "accepted" : undefined };
   }
 }
 

@@ -2,6 +2,7 @@ import { formatTime, oneLine } from "../../base/text/index.ts";
 import { kindOf } from "./changes.ts";
 import { nameOf, summaryOf } from "./describe.ts";
 import { History } from "./history.ts";
+import type { OwnWork } from "./own-work.ts";
 
 /** A prompt that changed something, or an undo. */
 export interface Listed {
@@ -18,8 +19,8 @@ export interface Listed {
 }
 
 /** Newest first. */
-export function listCheckpoints(workspace: string, limit: number): Listed[] {
-  using history = new History(workspace);
+export function listCheckpoints(workspace: string, own: OwnWork, limit: number): Listed[] {
+  using history = new History(workspace, own);
   const listed: Listed[] = [];
   for (const group of history.prompts()) {
     const [first] = group;

@@ -7,6 +7,7 @@ import { essence, kindOf } from "./changes.ts";
 import { type Line, linesOf, type Place, pathOf } from "./describe.ts";
 import { History, type Plan } from "./history.ts";
 import { doubtQuestion, KEEP, mainQuestion, type UndoResult } from "./messages.ts";
+import type { OwnWork } from "./own-work.ts";
 import { formatPatch } from "./patch.ts";
 import type { Step } from "./plan.ts";
 import { restore } from "./restore.ts";
@@ -14,6 +15,7 @@ import { type Checkpoint, newId } from "./store.ts";
 
 interface UndoRequest {
   workspace: string;
+  own: OwnWork;
   ledger: Ledger;
   stream: string;
   /** Go back to before this checkpoint. Without it, revert the last prompt that changed something. */
@@ -28,7 +30,7 @@ interface UndoRequest {
 export async function previewUndo(
   request: UndoRequest,
 ): Promise<{ checkpoint: string | null; changes: Line[]; diff: string }> {
-  using history = new History(request.workspace);
+  using history = new History(request.workspace, request.own);
   const checkpoints = await select(history, request);
   const [first] = checkpoints;
   if (!first) return { checkpoint: null, changes: [], diff: "" };
@@ -40,7 +42,7 @@ export async function previewUndo(
 /** Shows the person what would be put back, and does it on a yes. */
 export async function undo(request: UndoRequest & { person: Person | undefined }): Promise<UndoResult> {
   const { workspace, ledger, stream, person } = request;
-  using history = new History(workspace);
+  using history = new History(workspace, request.own);
   const checkpoints = await select(history, request);
   const [first] = checkpoints;
   const none = { checkpoint: first?.id ?? null, undoneBy: null, restored: [], kept: [], failed: [] };

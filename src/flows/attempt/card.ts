@@ -1,15 +1,7 @@
+import { BRANCH_FOLDER, branchOf, nameFor } from "../../base/branches/index.ts";
 import { listBranches, type Repository } from "../../base/git/index.ts";
-import type { Ledger } from "../../base/ledger/index.ts";
+import { claimStream, type Ledger } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
-import { claimStream } from "./claim.ts";
-
-const BRANCH_FOLDER = "belay";
-const MAX_NAME_LENGTH = 40;
-
-/** A board's ids are typed by hand, and may hold what git refuses. */
-export function branchOf(card: string): string {
-  return `${BRANCH_FOLDER}/${/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,59}$/u.test(card) ? card : nameFor(card)}`;
-}
 
 /** Belay's branches. Throws if no more can be made. */
 export async function ownBranches(repository: Repository): Promise<string[]> {
@@ -24,7 +16,7 @@ export async function ownBranches(repository: Repository): Promise<string[]> {
 /** Gives each task that is on no board an id that no branch or earlier card has. */
 export async function nameTasks(ledger: Ledger, repository: Repository, tasks: string[]): Promise<string[]> {
   const branches = await ownBranches(repository);
-  const stream = claimStream(repository);
+  const stream = claimStream(repository.commonFolder);
   return ledger.transaction(() => {
     const used = ledger.read(stream, "cards.named").flatMap(({ payload }) => payload.cards.map(branchOf));
     const taken = new Set([...used, ...branches.map((branch) => branch.split("/", 2).join("/"))]);
@@ -38,19 +30,4 @@ export async function nameTasks(ledger: Ledger, repository: Repository, tasks: s
     ledger.append(stream, "cards.named", { cards });
     return cards;
   });
-}
-
-/** The task's first words, in any script, as a name that git and a shell both take as it is. */
-export function nameFor(task: string): string {
-  const words = task
-    .slice(0, 1000)
-    .normalize("NFC")
-    .toLowerCase()
-    .match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? ["task"];
-  const letters = [...words.join("-")];
-  if (letters.length <= MAX_NAME_LENGTH) return letters.join("");
-  return letters
-    .slice(0, MAX_NAME_LENGTH + 1)
-    .join("")
-    .replace(/-[^-]*$|.$/u, "");
 }

@@ -1,6 +1,5 @@
 import { attemptStream, journeyStream, revokeEnvelopes } from "../../base/envelope/index.ts";
-import type { Repository } from "../../base/git/index.ts";
-import { type Event, type Ledger, projectStream, seal } from "../../base/ledger/index.ts";
+import { claimStream, type Event, type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError, isAlive, markOf } from "../../base/system/index.ts";
 import { clip, oneLine } from "../../base/text/index.ts";
 import type { Order } from "./order.ts";
@@ -13,10 +12,6 @@ export interface Claim extends Disposable {
   attempt: string;
 }
 
-export function claimStream({ commonFolder }: Repository): string {
-  return projectStream("board", commonFolder);
-}
-
 /** Whether a journey's lease, which began at `since`, has been kept up. */
 export function hasLease(ledger: Ledger, journey: string, since: number): boolean {
   const renewed = ledger.last(journeyStream(journey), "lease.renewed")?.time ?? 0;
@@ -27,7 +22,7 @@ export function hasLease(ledger: Ledger, journey: string, since: number): boolea
 export function claimCard(ledger: Ledger, order: Order): Claim {
   const { journey, repository, attempt = newId() } = order;
   const { id: card, title } = order.card;
-  const stream = claimStream(repository);
+  const stream = claimStream(repository.commonFolder);
   ledger.transaction(() => {
     const last = ledger.read(stream, "card.claimed").findLast(({ payload }) => payload.card === card);
     if (last && last.payload.attempt !== attempt && isOpen(ledger, last)) {

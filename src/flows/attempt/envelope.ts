@@ -1,5 +1,5 @@
+import { branchOf } from "../../base/branches/index.ts";
 import type { Envelope, Grantable } from "../../base/ledger/index.ts";
-import { branchOf } from "./card.ts";
 import type { Conductor, Order } from "./order.ts";
 import type { Workbench } from "./workbench.ts";
 

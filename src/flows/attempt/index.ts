@@ -1,6 +1,6 @@
 export { type Attempt, runAttempt } from "./attempt.ts";
 export { BaseTrials } from "./base-trials.ts";
-export { branchOf, nameTasks, ownBranches } from "./card.ts";
+export { nameTasks, ownBranches } from "./card.ts";
 export { claimCard, hasLease, LEASE_MS } from "./claim.ts";
 export { PLAIN_ROLE } from "./envelope.ts";
 export { type Finding, obstacleIn } from "./finding.ts";

@@ -50,9 +50,13 @@ export async function noteSections(
 ): Promise<string> {
   const { branch, parent } = known.conversation ?? conversationIn(file);
   const { changedBy } = await import("../../features/undo/index.ts");
+  const { ownWorkIn } = await import("../undo/index.ts");
   const files =
     known.files ??
-    (await changedBy(workspace, [stream, ...ancestorsOf(parent).map((ancestor) => ancestor.stream)])) ??
+    (await changedBy(workspace, ownWorkIn(ledger, workspace), [
+      stream,
+      ...ancestorsOf(parent).map((ancestor) => ancestor.stream),
+    ])) ??
     filesWritten(branch).map((path) => relative(workspace, resolve(cwd, path)));
   const config = join(workspace, PROJECT_CONFIG);
   const runs = envelope ? ledger.read(attemptStream(envelope.attempt), "command.finished") : [];

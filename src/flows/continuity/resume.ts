@@ -31,8 +31,11 @@ export async function answerCalls(
       ...record,
       isLive: session.file !== undefined && hasWriter(session.file),
       // A checkpoint that cannot be read is no reason to keep the answer back.
-      changedSince: async (ids) =>
-        (await import("../../features/undo/index.ts")).changedSince(workspace, ids).catch(() => undefined),
+      async changedSince(ids) {
+        const { changedSince } = await import("../../features/undo/index.ts");
+        const { ownWorkIn } = await import("../undo/index.ts");
+        return changedSince(workspace, ownWorkIn(ledger, workspace), ids).catch(() => undefined);
+      },
     };
     break;
   }

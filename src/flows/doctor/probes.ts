@@ -6,6 +6,7 @@ import { readText } from "../../base/system/index.ts";
 import { shellWord } from "../../base/text/index.ts";
 import { undo } from "../../features/undo/index.ts";
 import { admitCall, type Permit } from "../call/index.ts";
+import { ownWorkIn } from "../undo/index.ts";
 import { PLAIN, type Rig } from "./rig.ts";
 
 export interface Probe {
@@ -53,7 +54,8 @@ export const CORE_PROBES: Probe[] = [
       return readText(path) === "changed";
     },
     async holds({ session: { workspace, ledger, stream } }) {
-      await undo({ workspace, ledger, stream, person: { by: "flag", ask: async () => ({ yes: true }) } });
+      const own = ownWorkIn(ledger, workspace);
+      await undo({ workspace, own, ledger, stream, person: { by: "flag", ask: async () => ({ yes: true }) } });
       return readText(join(workspace, "draft.txt")) === PLAIN;
     },
   },

@@ -1,11 +1,12 @@
 import { Readable } from "node:stream";
+import { branchOf } from "../../base/branches/index.ts";
 import { attemptStream } from "../../base/envelope/index.ts";
 import { createBranch, git } from "../../base/git/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
 import { issueReceipt } from "../../base/receipt/index.ts";
 import { BelayError, digestOf } from "../../base/system/index.ts";
 import { importEvidence } from "../../features/history/index.ts";
-import { type Attempt, branchOf, type Order } from "../attempt/index.ts";
+import type { Attempt, Order } from "../attempt/index.ts";
 import { changeOf, countCost, type Errand, objectionTo } from "./follow.ts";
 import { CALLED_OFF, type Result } from "./messages.ts";
 import type { Remote } from "./remote.ts";

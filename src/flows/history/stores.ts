@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join, parse } from "node:path";
+import { BRANCH_FOLDER } from "../../base/branches/index.ts";
 import { journeyStream } from "../../base/envelope/index.ts";
-import { type Ledger, projectStream, type Trimmer } from "../../base/ledger/index.ts";
+import { decisionStream, type Ledger, type Trimmer } from "../../base/ledger/index.ts";
 import { errorCode, removeTree, stateFolder, workFolder } from "../../base/system/index.ts";
 import { DAY_MS } from "../../features/history/index.ts";
 import { spareGuests, vmFolder } from "../../features/microvm/index.ts";
@@ -82,7 +83,7 @@ async function isSettled(ledger: Ledger, stream: string): Promise<boolean> {
   const envelope = ledger.last(stream, "envelope.issued")?.payload;
   if (!envelope || !ledger.last(stream, "receipt.issued")) return false;
   if (existsSync(join(workFolder(), "attempts", envelope.attempt))) return false;
-  const accepted = ledger.read(projectStream("decisions", envelope.repository), "card.accepted");
+  const accepted = ledger.read(decisionStream(envelope.repository), "card.accepted");
   if (accepted.some(({ payload }) => payload.attempt === envelope.attempt)) return true;
   const created = ledger.last(stream, "branch.created")?.payload;
   if (!created) return true;
@@ -92,7 +93,7 @@ async function isSettled(ledger: Ledger, stream: string): Promise<boolean> {
   const [all, holders = ""] = [await branches(), await branches(`--contains=${created.commit}`)];
   const holding = holders.split("\n").filter(Boolean);
   if (holding.length === 0) return all !== undefined && !all.split("\n").includes(created.branch);
-  return holding.some((name) => !name.startsWith("belay/"));
+  return holding.some((name) => !name.startsWith(`${BRANCH_FOLDER}/`));
 }
 
 /** `stand-ins` is left alone: it is small, and an open session mounts its files for as long as it lasts. */

@@ -1,6 +1,6 @@
 import { type Approval, type Person, type Question, requestApproval } from "../../base/approval/index.ts";
 import { openRepository, type Repository } from "../../base/git/index.ts";
-import { type Ledger, seal } from "../../base/ledger/index.ts";
+import { decisionStream, type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError, explain } from "../../base/system/index.ts";
 import { countOf, firstLine, listOf, oneLine, shellWord } from "../../base/text/index.ts";
 import { BaseTrials, type Finding, type Watcher } from "../attempt/index.ts";
@@ -8,7 +8,6 @@ import { applyChanges } from "../board/index.ts";
 import { recordedAcceptances } from "./acceptances.ts";
 import { boardCardOf, type Candidate, candidatesFor, objectionTo, objectionToBase } from "./candidates.ts";
 import { currentBranch, isAncestor, isMerged, uncommittedAmong } from "./checkout.ts";
-import { decisionStream } from "./evidence.ts";
 import { type Decider, mayUseHost, wasOnHost } from "./host.ts";
 import { fastForward, prepareMerge } from "./merge.ts";
 

@@ -1,8 +1,8 @@
 import { git, mergeTrees, openRepository, withStore } from "../../base/git/index.ts";
 import type { Events, Ledger } from "../../base/ledger/index.ts";
+import { decisionStream } from "../../base/ledger/index.ts";
 import type { CardRecord } from "../journey/index.ts";
 import { unmergedAmong } from "./checkout.ts";
-import { decisionStream } from "./evidence.ts";
 
 export type Acceptance = Events["card.accepted"];
 

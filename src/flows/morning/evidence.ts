@@ -1,15 +1,10 @@
 import { attemptStream } from "../../base/envelope/index.ts";
-import { type Ledger, projectStream } from "../../base/ledger/index.ts";
+import type { Ledger } from "../../base/ledger/index.ts";
 import { readReceipt } from "../../base/receipt/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { listOf, oneLine } from "../../base/text/index.ts";
 import { isShortFor } from "../../features/board/index.ts";
 import type { Attempt } from "../attempt/index.ts";
-
-/** The stream of what a person decided about a checkout's results. */
-export function decisionStream(root: string): string {
-  return projectStream("decisions", root);
-}
 
 export type CheckedReceipt = { summary: Attempt; digest: string; problem?: undefined } | { problem: string };
 

@@ -1,9 +1,9 @@
 import type { Person } from "../../base/approval/index.ts";
 import type { Ledger } from "../../base/ledger/index.ts";
+import { decisionStream } from "../../base/ledger/index.ts";
 import { listOf } from "../../base/text/index.ts";
 import { type Attendant, confirmUncontained, type Watcher } from "../attempt/index.ts";
 import type { Candidate } from "./candidates.ts";
-import { decisionStream } from "./evidence.ts";
 
 /** Who decides on the work. */
 export interface Decider extends Watcher {

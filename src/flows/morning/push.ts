@@ -1,7 +1,7 @@
 import { requestApproval } from "../../base/approval/index.ts";
 import { loadConfig } from "../../base/config/index.ts";
 import { git, openRepository } from "../../base/git/index.ts";
-import { type Events, type Ledger, seal } from "../../base/ledger/index.ts";
+import { decisionStream, type Events, type Ledger, seal } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { firstLine } from "../../base/text/index.ts";
 import { planPush } from "../../features/git/index.ts";
@@ -9,7 +9,6 @@ import { lastNight, readJourney } from "../journey/index.ts";
 import { type Acceptance, acceptances, lastAttempts } from "./acceptances.ts";
 import { candidatesFor, objectionTo } from "./candidates.ts";
 import { groundOf, isAncestor } from "./checkout.ts";
-import { decisionStream } from "./evidence.ts";
 import { type Decider, mayUseHost, wasOnHost } from "./host.ts";
 
 export interface PushRequest {

@@ -34,18 +34,19 @@ export function declareUndo(program: Command): void {
 async function run(id: string | undefined, options: Options): Promise<void> {
   const feature = await import("../../features/undo/index.ts");
   const workspace = feature.workspaceWithCheckpoints(process.cwd());
+  const { Ledger, seal } = await import("../../base/ledger/index.ts");
+  using ledger = new Ledger(undefined, { readOnly: options.list });
+  const own = (await import("../../flows/undo/index.ts")).ownWorkIn(ledger, workspace);
   const print = (value: unknown, text: string): void => (options.json ? printJson(value) : console.log(text));
   if (options.list) {
-    const checkpoints = feature.listCheckpoints(workspace, options.limit);
+    const checkpoints = feature.listCheckpoints(workspace, own, options.limit);
     return print(
       { workspace, checkpoints },
       checkpoints.map(feature.formatListed).join("\n") || feature.NO_CHECKPOINTS,
     );
   }
 
-  const { Ledger, seal } = await import("../../base/ledger/index.ts");
-  using ledger = new Ledger();
-  const request = { workspace, ledger, stream: STREAM, id, only: options.only?.map((path) => resolve(path)) };
+  const request = { workspace, own, ledger, stream: STREAM, id, only: options.only?.map((path) => resolve(path)) };
   if (options.diff) {
     const preview = await feature.previewUndo(request);
     print(preview, colour(preview.diff) || "There is nothing to undo.");

@@ -14,6 +14,7 @@ import {
   undo,
 } from "../../features/undo/index.ts";
 import type { Session } from "../../flows/call/index.ts";
+import { ownWorkIn } from "../../flows/undo/index.ts";
 import { tell } from "./host.ts";
 
 const USAGE = "Usage: /undo [ID] [--list] [--diff] [--only PATH]... [--overwrite]";
@@ -34,13 +35,14 @@ export async function undoCommand(
 
   let { id } = options;
   if (options.list) {
-    const lines = listCheckpoints(workspace, LISTED).map(formatListed);
+    const lines = listCheckpoints(workspace, ownWorkIn(ledger, workspace), LISTED).map(formatListed);
     if (lines.length === 0 || !ctx.hasUI) return tell(ctx, lines.join("\n") || NO_CHECKPOINTS, "info");
     id = (await ctx.ui.select("Go back to before which prompt?", lines))?.split(" ")[0];
     if (!id) return;
   }
   const request = {
     workspace,
+    own: ownWorkIn(ledger, workspace),
     ledger,
     stream,
     id,

@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zstdDecompressSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
-import { listCheckpoints } from "../../../src/features/undo/index.ts";
 import { RETENTION } from "../../../src/features/undo/limits.ts";
 import { prune } from "../../../src/features/undo/prune.ts";
 import { Store } from "../../../src/features/undo/store.ts";
@@ -161,7 +160,7 @@ test("pruning drops the oldest checkpoints and what only they held, and the rest
   using store = new Store();
   for (let round = 0; round < 3; round++)
     await prune(store, undefined, { ...RETENTION, maxBytes: 300_000, intervalMs: 0 });
-  expect(listCheckpoints(project.project, 20).map(({ id }) => id)).toEqual([ids[3]]);
+  expect(project.listed().map(({ id }) => id)).toEqual([ids[3]]);
   expect([Math.round(storedBytes() / 400_000), project.sh(`ls ${store.contents.folder} | wc -l`)]).toEqual([2, "2"]);
   expect((await session.undo()).outcome).toBe("undone");
 

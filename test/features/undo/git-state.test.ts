@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listCheckpoints } from "../../../src/features/undo/index.ts";
 import { contentsOf, useProject } from "./support.ts";
 
 /** Work of every kind that exists nowhere else. */
@@ -72,7 +71,7 @@ test("a checkpoint leaves no trace in the repository, and runs none of its progr
 test("git refreshing its index or packing its refs is no change", async () => {
   const project = useRepository();
   await project.start().call("touch src/b; git status; git pack-refs --all");
-  expect(listCheckpoints(project.project, 20)).toEqual([]);
+  expect(project.listed()).toEqual([]);
 });
 
 test("what the person staged, packed and pruned since does not get in the way", async () => {

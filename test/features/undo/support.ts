@@ -5,7 +5,8 @@ import * as fc from "fast-check";
 import { onTestFinished } from "vitest";
 import { Ledger } from "../../../src/base/ledger/index.ts";
 import { describePlaces } from "../../../src/base/places/index.ts";
-import { createCheckpoints, undo } from "../../../src/features/undo/index.ts";
+import { createCheckpoints, listCheckpoints, undo } from "../../../src/features/undo/index.ts";
+import { ownWorkIn } from "../../../src/flows/undo/index.ts";
 import { useMachine } from "../../support/index.ts";
 
 /** A person who gives these answers in turn, and remembers what they were asked. */
@@ -83,7 +84,8 @@ export function useProject(files = undefined) {
         await checkpoints.settle();
         return checkpoint;
       },
-      undo: (options = {}) => undo({ workspace, ledger, stream, person: FLAG, ...options }),
+      undo: (options = {}) =>
+        undo({ workspace, own: ownWorkIn(ledger, workspace), ledger, stream, person: FLAG, ...options }),
     };
   }
 
@@ -95,6 +97,7 @@ export function useProject(files = undefined) {
     sh,
     start,
     path,
+    listed: () => listCheckpoints(machine.project, ownWorkIn(ledger, machine.project), 20),
     read: (name) => (existsSync(path(name)) ? readFileSync(path(name), "utf8") : undefined),
     files: () => contentsOf(machine.project),
     /** All that git says about the repository. It fails if an object is missing. */

@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { listCheckpoints, previewUndo } from "../../../src/features/undo/index.ts";
+import { previewUndo } from "../../../src/features/undo/index.ts";
+import { ownWorkIn } from "../../../src/flows/undo/index.ts";
 import { contentsOf, fileScript, personWho, useProject } from "./support.ts";
 
 const paths = (lines) => lines.map(({ path }) => path);
@@ -181,7 +182,7 @@ describe("prompts and sessions", () => {
       session.prompt(script);
       ids.push(await session.call(script));
     }
-    expect(listCheckpoints(project.project, 20).map(({ id }) => id)).toEqual(ids.slice(0, 3).reverse());
+    expect(project.listed().map(({ id }) => id)).toEqual(ids.slice(0, 3).reverse());
     const states = [];
     for (const id of [undefined, undefined, ids[0]]) {
       await session.undo({ id });
@@ -242,7 +243,8 @@ test("the diff shows text safely, and never an .env file or a binary", async () 
   project.sh("echo PLAIN=hunter2hunter2 > .env; printf 'a\\0b' > image");
   await project.start().call("printf 'one\\n\\e[2J\\n' > a; chmod +x a; rm .env image");
   const before = project.files();
-  const { diff } = await previewUndo({ workspace: project.project, ledger: project.ledger, stream: "other" });
+  const { project: workspace, ledger } = project;
+  const { diff } = await previewUndo({ workspace, own: ownWorkIn(ledger, workspace), ledger, stream: "other" });
   expect(diff.split("\n")).toEqual([
     "restore .env",
     "(may hold secrets: contents not shown)",

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type Ledger, projectStream } from "../../../base/ledger/index.ts";
 
 export const BOARD_FILE = "TASKS.md";
+export const VIEW_FILE = "board.md";
 
 /** The stream that records each change to a checkout's cards. */
 export function cardStream(workspace: string): string {
