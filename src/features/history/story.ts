@@ -31,6 +31,8 @@ export interface AttemptRecord {
   clone: string;
   /** The streams of its workers' sessions. */
   sessions: string[];
+  /** The attempt that was cut off, and whose work it took over. */
+  after?: AttemptRecord;
 }
 
 /** Builds the graph of what happened, from as many sessions and attempts as a question needs. */
@@ -151,6 +153,9 @@ export class Story {
     };
     this.#attempts.set(stream, attempt);
 
+    const after = last("task.sent")?.payload.after;
+    if (after) attempt.after = this.addAttempt(`${hostOf(stream)}attempt:${after}`);
+    graph.link(attempt.after?.node, attempt.node, "after");
     for (const event of claims) this.#addEvent(event);
     for (const cause of [attempt.approval, attempt.card, ...claims.map(eventName)])
       graph.link(cause, attempt.node, "attempt");

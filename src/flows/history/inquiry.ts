@@ -1,7 +1,14 @@
 import { basename, join, relative } from "node:path";
 import { BelayError, isInside, readText, realPath } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
-import { type CallRecord, type History, isInScope, Story, search } from "../../features/history/index.ts";
+import {
+  type AttemptRecord,
+  type CallRecord,
+  type History,
+  isInScope,
+  Story,
+  search,
+} from "../../features/history/index.ts";
 import { type Version, versionsOf } from "../../features/undo/versions/index.ts";
 import type { Finding } from "./answer.ts";
 import { blame, type Commit, commitsOf, Origins, textAt } from "./commits.ts";
@@ -112,8 +119,11 @@ export class Inquiry {
     const origins = await this.#origins.of(commit, (issued) => story.filesOf(issued).includes(path));
     const findings = origins.map(({ stream, by }): Finding => {
       const attempt = story.addAttempt(stream);
-      const all = attempt.sessions.flatMap((session) => story.addFamily(session));
-      const named = all.filter((call) => call.path === join(attempt.clone, path) && call.failed === false);
+      const makers = makersOf(attempt);
+      const all = makers.flatMap(({ sessions }) => sessions).flatMap((session) => story.addFamily(session));
+      const named = all.filter(
+        (call) => makers.some(({ clone }) => call.path === join(clone, path)) && call.failed === false,
+      );
       const author = place && authorOf(named, place);
       const calls = place ? [author ?? []].flat() : named;
       const commands = all.filter(
@@ -148,6 +158,13 @@ export class Inquiry {
       .flatMap((same) => same.find(({ node, reply }) => node !== reply) ?? same.at(-1) ?? [])
       .sort((a, b) => a.time - b.time);
   }
+}
+
+/** An attempt, after those whose work it took over before that had a commit of its own. */
+function makersOf(attempt: AttemptRecord): AttemptRecord[] {
+  const makers = new Set([attempt]);
+  for (const { after } of makers) if (after && !after.commit) makers.add(after);
+  return [...makers].reverse();
 }
 
 /** The call that put a line there. Writing a file whole again, with the line still in it, does not count. */

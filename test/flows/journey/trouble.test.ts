@@ -82,7 +82,7 @@ test.each(["SIGKILL", "SIGTERM"])(
   "after %s, nothing finished runs again, and half-done work is taken over",
   async (signal) => {
     const night = await useNight([{ id: "A" }, { id: "B" }, { id: "C", after: "B" }], {
-      B: [write("half.txt", ""), hang()],
+      B: [write("half.txt", "half\n"), hang()],
     });
     const first = night.start("--concurrency", "1");
     await until(() => night.turns.length === 4);
@@ -100,6 +100,11 @@ test.each(["SIGKILL", "SIGTERM"])(
     expect(prompted(night.turns)).toEqual(["A", "B", "C"]);
     expect(globSync(join(night.agent, "belay-work/attempts/*"))).toEqual([]);
     expect(await night.json("audit")).toMatchObject({ intact: true });
+    for (const target of ["half.txt", "half.txt:1"]) {
+      expect((await night.json("why", target, "--at", "belay/B")).changes).toMatchObject([
+        { calls: [{ label: "write half.txt" }], prompts: [{ label: expect.stringContaining("Your task") }] },
+      ]);
+    }
   },
 );
 
