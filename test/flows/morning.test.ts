@@ -190,6 +190,11 @@ test("work that was squashed into the branch is completed, and what builds on it
     { card: "b", outcome: "accepted", recheck: { verdict: "verified" } },
   ]);
   expect(["a", "b"].map(night.lane)).toEqual(["Done", "Done"]);
+
+  night.git("branch", "-D", "belay/a");
+  expect((await night.json("report")).cards).toMatchObject([{ branch: null }, { branch: "belay/b" }]);
+  const { stdout } = await night.belay(["report", "a"]);
+  expect(stdout).toContain(`Branch    deleted: git diff ${night.base.slice(0, 10)} `);
 }, 300_000);
 
 test("an accept that is taken back with git counts no more, and one that is only rebased still does", async () => {

@@ -22,7 +22,7 @@ export async function openRepository(cwd: string): Promise<Repository> {
   throw new BelayError(`The repository ${root} has no commit to start from.`, "Commit your files, then try again.");
 }
 
-export async function listBranches({ root }: Repository, prefix: string): Promise<string[]> {
+export async function listBranches({ root }: Pick<Repository, "root">, prefix: string): Promise<string[]> {
   const names = await git(root, ["for-each-ref", "--format=%(refname:lstrip=2)", `refs/heads/${prefix}`]);
   return names.split("\n").filter(Boolean);
 }

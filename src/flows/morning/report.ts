@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
+import { BRANCH_FOLDER } from "../../base/branches/index.ts";
 import { journeyStream } from "../../base/envelope/index.ts";
-import { tryGit } from "../../base/git/index.ts";
+import { listBranches, tryGit } from "../../base/git/index.ts";
 import { eventName, type Ledger } from "../../base/ledger/index.ts";
 import { BelayError } from "../../base/system/index.ts";
 import { oneLine } from "../../base/text/index.ts";
@@ -17,6 +18,7 @@ export interface CardReport extends Pick<CardRecord, "id" | "title" | "role" | "
   /** What its verdict rests on: the file of its receipt, or else an event of the ledger. */
   cite: string;
   receipt: string | null;
+  /** Null also once it has been deleted. */
   branch: string | null;
   base: string | null;
   commit: string | null;
@@ -76,7 +78,8 @@ export async function buildReport(ledger: Ledger, id: string): Promise<Report> {
   const [last] = [...ledger.read(stream, "journey.ended"), ...ledger.read(stream, "journey.started")];
   const cite = last ? eventName(last) : stream;
   const holds = new Map(ledger.read(stream, "card.held").map((event) => [event.payload.card, eventName(event)]));
-  const cards = journey.cards.map((card) => reportCard(ledger, card, holds.get(card.id) ?? cite, accepted));
+  const branches = await listBranches({ root: repository }, BRANCH_FOLDER).catch((): string[] => []);
+  const cards = journey.cards.map((card) => reportCard(ledger, card, holds.get(card.id) ?? cite, accepted, branches));
   const works = cards.flatMap(({ id: card, verdict, base, commit, files, accepted }) =>
     base && commit && !accepted && (verdict === "verified" || verdict === "needs-review")
       ? [{ card, base, commit, files }]
@@ -101,7 +104,13 @@ async function waitingElsewhere(ledger: Ledger, root: string, journey: string): 
   return verified.filter(({ result }) => result.commit && unmerged.has(result.commit)).map(({ card }) => card);
 }
 
-function reportCard(ledger: Ledger, card: CardRecord, cite: string, accepted: Map<string, Acceptance>): CardReport {
+function reportCard(
+  ledger: Ledger,
+  card: CardRecord,
+  cite: string,
+  accepted: Map<string, Acceptance>,
+  branches: string[],
+): CardReport {
   const { id, title, role, after, refusedRoles, attempts } = card;
   const last = attempts.at(-1);
   const checked = last?.result ? checkReceipt(ledger, last.result) : undefined;
@@ -115,7 +124,7 @@ function reportCard(ledger: Ledger, card: CardRecord, cite: string, accepted: Ma
     attempt: last?.attempt ?? null,
     cite: last?.result?.receipt ?? cite,
     receipt: last?.result?.receipt ?? null,
-    branch: result?.branch ?? null,
+    branch: branches.find((name) => name === result?.branch) ?? null,
     base: result?.base ?? null,
     commit: result?.commit ?? null,
     diff: { files: files.length, added: sum(files, "added"), removed: sum(files, "removed") },

@@ -134,7 +134,7 @@ export function cardDetails(report: Report, card: CardReport): string[] {
       ? [`Grant     belay retry ${shellWord(id)} --grant: ${oneLine(grantable.join("; "), 1000)}`]
       : []),
     ...(said ? [`Said      "${oneLine(said, 600)}" (the worker's own words)`] : []),
-    ...(branch ? [`Branch    ${branch}: git diff ${base?.slice(0, 10)} ${commit?.slice(0, 10)}`] : []),
+    ...(commit ? [`Branch    ${branch ?? "deleted"}: git diff ${base?.slice(0, 10)} ${commit.slice(0, 10)}`] : []),
     ...(accepted ? [`Merged    into ${accepted.target} as ${accepted.merged.slice(0, 10)}`] : []),
     `Cost      ${formatCost(card.costUsd)}`,
     `${card.receipt ? "Receipt" : "Cite   "}   ${cite}`,

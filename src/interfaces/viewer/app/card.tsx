@@ -111,9 +111,9 @@ function Record({ card }: { card: NightCard }): VNode {
           ))}
         </Fact>
       )}
-      {branch && (
+      {commit && (
         <Fact label="Branch">
-          <code>{branch}</code> <span class="cite">{commit?.slice(0, 10)}</span>
+          {branch ? <code>{branch}</code> : "Deleted"} <span class="cite">{commit.slice(0, 10)}</span>
         </Fact>
       )}
       {accepted && (
