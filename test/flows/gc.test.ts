@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
@@ -146,4 +147,21 @@ test("an old journey's unmasked tasks and its log go, unless it can be resumed",
   ledger.append("journey:ended", "journey.ended", { state: "finished", reason: "" });
   await collectGarbage(ledger, { olderThanMs: 90 * DAY }, YES);
   expect(names.filter((name) => existsSync(join(state, "journeys", name)))).toEqual(["cut.json"]);
+});
+
+test("with nothing to gain it adds nothing: no packed event, and no new session in the index", async () => {
+  const machine = useMachine();
+  await machine.belay(["search", "anything"]);
+  for (let number = 0; number < 100; number++) writeSession(machine, `s${number}`, []);
+  const noise = (seed) => createHash("shake256", { outputLength: 300 }).update(seed).digest("base64");
+  {
+    using ledger = new Ledger();
+    ledger.append("a", "a.new.type", { text: "short ".repeat(200) });
+    ledger.transaction(() => {
+      for (let number = 0; number < 300; number++) ledger.append("a", "a.new.type", { text: noise(`${number}`) });
+    });
+  }
+  const { before, after, packed } = JSON.parse((await machine.belay(["gc", "--json"])).stdout);
+  expect([packed.events, Math.max(before, after)]).toEqual([0, before]);
+  expect((await machine.belay(["gc"])).stdout).toMatch(/Belay stores [^;]+; no space was freed/);
 });

@@ -9,6 +9,8 @@ export const PURGE_STREAM = "gc";
 
 /** A shorter payload would grow by being packed. */
 const PACKABLE = "length(CAST(payload AS BLOB)) >= 400";
+/** A packed payload also costs its digest, in its row and in the index. */
+const PACKED_ROW_BYTES = 150;
 /** So that a running session never waits long for the lock. */
 const ROWS_AT_ONCE = 500;
 
@@ -67,10 +69,12 @@ export class Trimmer {
       rows.length > 0;
       rows = page.all(Number(rows.at(-1)?.id), ROWS_AT_ONCE)
     ) {
-      const batch = rows.map(({ id, digest, payload }) => {
+      const batch = rows.flatMap(({ id, digest, payload }) => {
         const data = deflateRawSync(String(payload));
+        const gain = Buffer.byteLength(String(payload)) - (stored.has(digest) ? 0 : data.length + PACKED_ROW_BYTES);
+        if (gain <= 0) return [];
         saved.events++;
-        saved.bytes += Buffer.byteLength(String(payload)) - (stored.has(digest) ? 0 : data.length);
+        saved.bytes += gain;
         stored.add(digest);
         return { id: Number(id), digest: String(digest), data };
       });

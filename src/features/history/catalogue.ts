@@ -20,18 +20,18 @@ export interface Reading {
   index: IndexDatabase;
   ledger: Ledger;
   files: SessionFiles;
-  scope: { signal?: AbortSignal };
+  scope: { signal?: AbortSignal; addsNothing?: boolean };
 }
 
 /** Brings the list of session files up to date, and returns it. Only the header of a new file is read. */
-export async function catalogue({ index, ledger, files, scope: { signal } }: Reading): Promise<Source[]> {
+export async function catalogue({ index, ledger, files, scope: { signal, addsNothing } }: Reading): Promise<Source[]> {
   const listed = await files.list();
   const elsewhere = await filesElsewhere(index, ledger, listed, signal);
   const known = sourcesIn(index);
   const gone = known.filter(({ path }) => !listed.has(path) && !elsewhere.includes(path));
   if (gone.length === 0 && known.length === listed.size + elsewhere.length) return known;
 
-  const paths = new Set([...listed, ...elsewhere]);
+  const paths = new Set(addsNothing ? [] : [...listed, ...elsewhere]);
   for (const { path } of known) paths.delete(path);
   const found = [...paths].map((path) => ({ path, ...describe(ledger, path) }));
   await index.write(() => {

@@ -14,6 +14,8 @@ export interface Scope extends Watch {
   project?: string;
   /** The model does not get what the person kept from it. */
   forModel?: boolean;
+  /** Session files that the index does not know yet stay out of it. */
+  addsNothing?: boolean;
   /** One that outlasts this question. */
   desk?: Desk;
 }

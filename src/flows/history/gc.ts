@@ -10,6 +10,8 @@ import { type Item, type Kept, surveyFolders, surveyLedger, weigh } from "./stor
 
 /** Rewriting a larger database could keep a running session waiting for too long. */
 const QUICK_SHRINK_BYTES = 256 << 20;
+/** Tables take whole pages, so packing for less than this could make the ledger larger. */
+const MIN_SAVING_BYTES = 16 << 10;
 const QUIET_MS = 10 * 60_000;
 
 export interface Retention {
@@ -38,12 +40,14 @@ export interface Collection {
 export async function collectGarbage(ledger: Ledger, retention: Retention, person: Person): Promise<Collection> {
   const { olderThanMs, maxBytes = Infinity, dryRun = false } = retention;
   using trimmer = new Trimmer(ledger);
-  const before = storedBytes();
   // A purge would take away the very sign that something was changed.
   const { problems } = await auditEvidence(ledger);
+  // The audit makes the host's key, if there is none.
+  const before = storedBytes();
   const unsound = new Set(problems.map(({ at, stream }) => stream ?? at.replace(/#\d+$/, "")));
   const surveys = [await surveyLedger(ledger, trimmer, unsound), surveyFolders(ledger)];
-  const packable = trimmer.pack(true);
+  const saving = trimmer.pack(true);
+  const packable = saving.bytes < MIN_SAVING_BYTES ? { events: 0, bytes: 0 } : saving;
   const items = surveys.flatMap((survey) => survey.items);
   const { doomed, left } = choose(items, Date.now() - olderThanMs, before - packable.bytes, maxBytes);
   const plan = {
@@ -69,7 +73,7 @@ export async function collectGarbage(ledger: Ledger, retention: Retention, perso
   await trimCheckpoints({ dryRun: false, shrink: mayShrink(`${stateFolder()}/undo/undo.db`) });
   await trimIndex();
   sweepResults();
-  const packed = trimmer.pack(false);
+  const packed = packable.events > 0 ? trimmer.pack(false) : packable;
   if (mayShrink(ledgerFile(ledger.folder))) trimmer.shrink();
   const after = storedBytes();
   return { outcome: "done", ...plan, packed, after, overLimit: after > maxBytes };
@@ -94,7 +98,7 @@ function choose(items: Item[], cutoff: number, bytes: number, maxBytes: number):
 /** Drops the last traces of session files that were deleted. */
 async function trimIndex(): Promise<void> {
   if (weigh(indexFolder()).bytes === 0) return;
-  await withHistory({}, async ({ index }) => {
+  await withHistory({ addsNothing: true }, async ({ index }) => {
     await index.write(() => index.database.exec("INSERT INTO texts (texts) VALUES ('optimize')"));
     index.database.exec("PRAGMA busy_timeout = 30000; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
   });

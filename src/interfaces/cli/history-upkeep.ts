@@ -114,9 +114,9 @@ export async function gcCommand({ olderThan, maxSize, dryRun, yes, json }: GcFla
     const more = names.length > 1 ? ` and ${names.length - 1} more` : "";
     console.log(`Kept ${oneLine(names[0]?.name ?? "", 300)}${more}: ${reason}.`);
   }
-  console.log(
-    `Belay stores ${formatBytes(dryRun ? before : after)}; ${dryRun ? `that would be about ${formatBytes(after)}` : `it was ${formatBytes(before)}`}.`,
-  );
+  const change = dryRun ? `that would be about ${formatBytes(after)}` : `it was ${formatBytes(before)}`;
+  const none = `no space ${dryRun ? "would be" : "was"} freed`;
+  console.log(`Belay stores ${formatBytes(dryRun ? before : after)}; ${after < before ? change : none}.`);
   if (overLimit)
     console.log("That is over the limit. The rest is still needed, or is the chains that keep the ledger verifiable.");
 }
