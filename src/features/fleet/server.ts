@@ -40,7 +40,7 @@ export function withoutSdk(error: unknown): never {
   if (errorCode(error) !== "ERR_MODULE_NOT_FOUND") throw error;
   throw new BelayError(
     "Temporal's SDK is not installed.",
-    "Run `npm install --global pi-belay @temporalio/client @temporalio/worker`, and use that `belay`.",
+    "Run `npm install --global @temporalio/client @temporalio/worker`, and use a `belay` that npm installed globally too.",
   );
 }
 
