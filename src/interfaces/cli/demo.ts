@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { paint } from "./terminal.ts";
+import { interruptibly, paint } from "./terminal.ts";
 
 export function declareDemo(program: Command): void {
   program
@@ -12,9 +12,7 @@ async function demo(): Promise<void> {
   const { playDemo } = await import("../../flows/demo/index.ts");
   console.log("The model in this demo is SCRIPTED: its replies are fixed, so no key is needed and nothing is spent.");
   console.log("Pi, git, the sandbox, the tests and Belay are all real. They work in a throwaway home folder.");
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort(signal));
   const show = (title: string, command: string): void =>
     console.log(`\n${paint("bold", title)}\n${paint("cyan", `$ ${command}`)}`);
-  await playDemo(show, stop.signal).finally(() => stop.signal.aborted && process.kill(process.pid, stop.signal.reason));
+  await interruptibly((signal) => playDemo(show, signal));
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { printable } from "../../base/text/index.ts";
-import { paint, personAtTerminal, printJson } from "./terminal.ts";
+import { interruptibly, paint, personAtTerminal, printJson } from "./terminal.ts";
 
 const COLOURS = { ok: "green", note: "dim", warn: "yellow", fail: "red", heading: "bold" } as const;
 
@@ -25,12 +25,9 @@ export function declareDoctor(program: Command): void {
 async function doctor({ json }: { json?: boolean }): Promise<void> {
   const { examine, describeReport } = await load();
   if (process.stderr.isTTY) process.stderr.write("Checking…\r");
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort(signal));
-  const report = await examine(process.cwd(), stop.signal).finally(() => {
-    if (process.stderr.isTTY) process.stderr.clearLine(0);
-    if (stop.signal.aborted) process.kill(process.pid, stop.signal.reason);
-  });
+  const report = await interruptibly((signal) =>
+    examine(process.cwd(), signal).finally(() => process.stderr.isTTY && process.stderr.clearLine(0)),
+  );
   if (json) printJson(report);
   else console.log(describeReport(report, (tone, text) => paint(COLOURS[tone], text)));
   process.exitCode = report.ok ? 0 : 1;

@@ -36,3 +36,10 @@ export function personAtTerminal(yes: boolean | undefined): Person {
     },
   };
 }
+
+/** Lets `work` clean up after Ctrl-C, a closed terminal or SIGTERM, and then dies of that same signal. */
+export function interruptibly<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const stop = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => stop.abort(name));
+  return work(stop.signal).finally(() => stop.signal.aborted && process.kill(process.pid, stop.signal.reason));
+}
