@@ -97,6 +97,9 @@ export async function gitList(cwd: string, args: readonly string[], options?: Gi
   return (await git(cwd, args, options)).split("\0").slice(0, -1);
 }
 
+/** Husky's set-up fails an install where it cannot change git's config. This skips the set-up, and husky's hooks too. */
+export const WITHOUT_HUSKY = { HUSKY: "0" };
+
 export function withoutRepository(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name)));
 }

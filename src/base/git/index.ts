@@ -1,4 +1,4 @@
-export { type GitOptions, git, gitList, safeGitVariables, tryGit, withoutRepository } from "./git.ts";
+export { type GitOptions, git, gitList, safeGitVariables, tryGit, WITHOUT_HUSKY, withoutRepository } from "./git.ts";
 export { commitTree, mergeTrees, withStore } from "./merge.ts";
 export {
   inWorkspace,

@@ -2,7 +2,7 @@ import { lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { withoutRepository } from "../../base/git/index.ts";
+import { WITHOUT_HUSKY, withoutRepository } from "../../base/git/index.ts";
 import { createRedactor } from "../../base/secrets/index.ts";
 import type { Run } from "../../base/system/index.ts";
 import { formatDuration, shellWord } from "../../base/text/index.ts";
@@ -140,7 +140,7 @@ function shell(
     argv: ["bash", "-o", "pipefail", "-c", command],
     cwd: folder,
     // A checkout runs no git hooks, and its config is read-only.
-    env: { ...Object.fromEntries(inherited), ...variables, CI: "true", HUSKY: "0" },
+    env: { ...Object.fromEntries(inherited), ...variables, CI: "true", ...WITHOUT_HUSKY },
   };
 }
 

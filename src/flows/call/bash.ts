@@ -1,4 +1,5 @@
 import { type Step, stepsOf } from "../../base/effects/index.ts";
+import { WITHOUT_HUSKY } from "../../base/git/index.ts";
 import { type Command, explain } from "../../base/system/index.ts";
 import { offerAccess } from "./access.ts";
 import type { Permit } from "./call.ts";
@@ -26,8 +27,8 @@ export async function runBash(session: Session, permit: Permit, asked: Command):
   const steps = permit.steps ?? stepsOf(session.places, call);
   const onlyReads = steps.every(({ nature }) => nature === "reads");
   const runsGit = steps.some(({ argv: [program], nature }) => program === "git" && nature !== "reads");
-  // Husky's set-up would fail the install, since it cannot change git's hooks. Where git runs, this would skip them.
-  if (steps.some(isInstall) && !runsGit) command.env.HUSKY = "0";
+  // Where git runs, this would skip its hooks.
+  if (steps.some(isInstall) && !runsGit) Object.assign(command.env, WITHOUT_HUSKY);
   const { exitCode, blocked, lacked } = await (await session.shell()).run(command, approved, { runsGit, onlyReads });
   return {
     exitCode,
