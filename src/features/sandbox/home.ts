@@ -69,12 +69,13 @@ function pnpmStore(places: Places, env: NodeJS.ProcessEnv): HomeView {
 }
 
 /** Masks the logins in the person's git config and the workspace's, for Pi's file tools, which read the real files. */
-export function maskGitLogins(places: Places, text: string): string {
+export function gitLoginMask(places: Places): (text: string) => string {
   const own = places.gitFolders.flatMap((folder) => ["config", "config.worktree"].map((name) => join(folder, name)));
-  const secrets = [...gitFiles(places).configs, ...own].flatMap((file) =>
+  const logins = [...gitFiles(places).configs, ...own].flatMap((file) =>
     existsSync(file) && entryAt(realPath(file))?.isFile() ? secretsInConfig(readSettings(file)) : [],
   );
-  return mask(text, secretsAmong(secrets.map((secret) => ["SECRET", secret])));
+  const secrets = secretsAmong(logins.map((login) => ["SECRET", login]));
+  return (text) => mask(text, secrets);
 }
 
 /** The person's own git config without its secrets, and what it names. Without these, commits get another author or skip hooks. */

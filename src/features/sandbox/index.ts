@@ -1,4 +1,4 @@
-export { maskGitLogins } from "./home.ts";
+export { gitLoginMask } from "./home.ts";
 export type { Job } from "./jobs.ts";
 export { configuredRegistries, type Network, openNetwork, remoteHosts } from "./network/index.ts";
 export { explainRefusals, type ProjectAccess } from "./obstacles.ts";

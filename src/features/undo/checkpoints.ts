@@ -2,8 +2,6 @@ import { BelayError, explain } from "../../base/system/index.ts";
 import { type CheckpointOptions, type IntendedChange, type Prompt, Recorder } from "./recorder.ts";
 import type { Revisions } from "./revisions.ts";
 
-/** The request goes out first, and a run that ends at once never pays for a scan. */
-const PREPARE_DELAY_MS = 150;
 /** A scan follows each call, and the next request follows that at once. */
 const FRESH_MS = 1000;
 /** A call that waits this long would look stuck. */
@@ -27,7 +25,6 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
   const closing = new AbortController();
   let recorder: Recorder | undefined;
   let prompt: Prompt = { label: "(no prompt)" };
-  let timer: NodeJS.Timeout | undefined;
   let scannedAt = -Infinity;
   let waiting = 0;
   /** Work that records a call. It runs in order, and is never cancelled. */
@@ -60,15 +57,12 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
     },
 
     prepare() {
-      if (timer || preparing || closing.signal.aborted || performance.now() - scannedAt < FRESH_MS) return;
-      timer = setTimeout(() => {
-        timer = undefined;
-        // What fails here fails again in `before`, where it is reported.
-        preparing = load()
-          .then((loaded) => loaded.refresh())
-          .catch(() => {})
-          .finally(() => (preparing = undefined));
-      }, PREPARE_DELAY_MS).unref();
+      if (preparing || closing.signal.aborted || performance.now() - scannedAt < FRESH_MS) return;
+      // What fails here fails again in `before`, where it is reported.
+      preparing = load()
+        .then((loaded) => loaded.refresh())
+        .catch(() => {})
+        .finally(() => (preparing = undefined));
     },
 
     async before(change) {
@@ -97,7 +91,6 @@ export function createCheckpoints(options: CheckpointOptions): Checkpoints {
 
     async close() {
       if (closing.signal.aborted) return;
-      clearTimeout(timer);
       await hurry(recording);
       closing.abort();
       await preparing;

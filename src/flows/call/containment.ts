@@ -22,7 +22,7 @@ import { accessOf } from "./access.ts";
 import { CHOICES, lastingChoices } from "./question.ts";
 import type { Session } from "./session.ts";
 
-export { maskGitLogins } from "../../features/sandbox/index.ts";
+export { gitLoginMask } from "../../features/sandbox/index.ts";
 
 const REMOTES = "remotes";
 const ENV_FILES = "env-files";

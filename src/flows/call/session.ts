@@ -20,8 +20,8 @@ import { attendedFolders, sweepTemporaryFolders } from "./folders.ts";
 
 /** A command may be waiting at a dialog that nobody will answer now. */
 const COMMAND_GRACE_MS = 5000;
-/** The request goes out first, and a run that ends at once never loads undo. */
-const LOAD_DELAY_MS = 100;
+/** The request goes out first, and a run that ends at once neither loads undo nor pays for a scan. */
+const SCAN_DELAY_MS = 250;
 
 export interface SessionOptions {
   id: string;
@@ -78,6 +78,7 @@ export class Session {
   #guard: Promise<Guard> | undefined;
   #shell: Promise<Shell> | undefined;
   #checkpoints: Promise<Checkpoints> | undefined;
+  #scanTimer: NodeJS.Timeout | undefined;
   #unheard: string | undefined;
   #message: string | undefined;
 
@@ -129,11 +130,13 @@ export class Session {
     return this.root.#shell;
   }
 
-  /** What a tool other than bash has read, without git's logins and without the values that commands were given and may have written down. */
-  async mask(tool: string, text: string): Promise<string> {
-    const masked = (await this.shellInUse)?.mask(text) ?? text;
-    if (!["read", "grep"].includes(tool) || !this.uses("guard")) return masked;
-    return (await import("./containment.ts")).maskGitLogins(this.places, masked);
+  /** For one result of a tool other than bash: masks git's logins, and what commands were given and may have written down. */
+  async maskFor(tool: string): Promise<(text: string) => string> {
+    const shell = await this.shellInUse;
+    const maskGiven = (text: string): string => shell?.mask(text) ?? text;
+    if (!["read", "grep"].includes(tool) || !this.uses("guard")) return maskGiven;
+    const maskLogins = (await import("./containment.ts")).gitLoginMask(this.places);
+    return (text) => maskLogins(maskGiven(text));
   }
 
   record<T extends EventType>(type: T, payload: Events[T]): void {
@@ -202,15 +205,12 @@ export class Session {
 
   /** Saves the workspace in the background, while the model answers. */
   prepareUndo(): void {
-    // What fails here fails again before the next change, where it is reported.
-    const prepare = (): unknown =>
-      this.closing.aborted ||
-      this.checkpoints()?.then(
-        (each) => each.prepare(),
-        () => {},
-      );
-    if (this.root.#checkpoints) prepare();
-    else setTimeout(prepare, LOAD_DELAY_MS).unref();
+    const { root } = this;
+    root.#scanTimer ??= setTimeout(async () => {
+      root.#scanTimer = undefined;
+      // What fails here fails again before the next change, where it is reported.
+      if (!root.closing.aborted) (await root.checkpoints()?.catch(() => undefined))?.prepare();
+    }, SCAN_DELAY_MS).unref();
   }
 
   /** A new message from the person. */

@@ -82,7 +82,7 @@ function join(pi: ExtensionAPI, host: Host, dialogs: Dialogs, assignment?: Assig
   pi.on("session_start", async (_event, ctx) => {
     if (isFirstCopy()) gate.install(ctx);
     // A large workspace takes seconds to save for the first time, and so does typing a prompt.
-    await attempt(ctx, async (session) => ctx.mode === "tui" && (await session.checkpoints())?.prepare());
+    await attempt(ctx, (session) => ctx.mode === "tui" && session.prepareUndo());
   });
   pi.on("input", ({ text, source }, ctx) =>
     source === "extension" ? undefined : observe(ctx, (session) => session.hear(text)),

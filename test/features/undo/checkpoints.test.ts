@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { zstdDecompressSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { RETENTION } from "../../../src/features/undo/limits.ts";
 import { prune } from "../../../src/features/undo/prune.ts";
 import { Store } from "../../../src/features/undo/store.ts";
 import { Tree } from "../../../src/features/undo/tree.ts";
+import { Session } from "../../../src/flows/call/index.ts";
 import { useProject } from "./support.ts";
 
 const LIMITS = { fileBytes: 1024 * 1024, scanBytes: 2 * 1024 * 1024, entries: 50 };
@@ -17,10 +19,10 @@ function storedBytes() {
 
 test("a session that ends at once has touched nothing", async () => {
   const project = useProject({ a: "a" });
-  const session = project.start();
-  session.prompt("Hello");
-  session.prepare();
-  await session.close();
+  const session = new Session({ id: "s", cwd: project.project, mode: "print", readable: () => [], notify() {} });
+  await session.hear("Hello");
+  await session.close("quit");
+  await sleep(500);
   expect(existsSync(join(project.state, "undo"))).toBe(false);
 });
 

@@ -25,6 +25,12 @@ export interface SettingChange {
   problem?: string;
 }
 
+/** A git config, with its logins taken out of `content`. */
+interface ParsedConfig {
+  content: string;
+  secrets: string[];
+}
+
 export interface BoardOptions {
   /** The board's file, once that is in use. */
   board?(): string | undefined;
@@ -47,7 +53,7 @@ export class Protection {
   #items: Items = new Map();
   /** Each name and content that settings have had with the person's consent. It may be moved, or put back. */
   readonly #seen = new Set<string>();
-  readonly #withoutLogin = new WeakSet<Item>();
+  readonly #parsed = new WeakMap<Item, ParsedConfig>();
   /** While contained processes live: the paths that are read-only for all of them, each with the file that it was. */
   #sealed: Map<string, string> | undefined;
   /** The configs with a login when the oldest living process began, each with the file that it was. */
@@ -80,7 +86,11 @@ export class Protection {
         if (stats && !stats.isSymbolicLink()) seals.set(path, birthOf(stats));
       }
       this.#sealed = new Map([...seals].filter(([path, birth]) => !this.#sealed || this.#sealed.get(path) === birth));
-      return { changes, mounts: [...seals.keys()].map((path) => [path, covers.get(path) ?? "read"] as const) };
+      const accessTo = (path: string): Access => {
+        const cover = covers.get(path);
+        return cover ? { content: cover.content } : "read";
+      };
+      return { changes, mounts: [...seals.keys()].map((path) => [path, accessTo(path)] as const) };
     });
   }
 
@@ -104,7 +114,7 @@ export class Protection {
 
   /** The logins themselves. */
   secrets(): string[] {
-    return [...this.#logins().keys()].flatMap((path) => secretsInConfig(String(this.#items.get(path)?.bytes)));
+    return [...this.#logins().values()].flatMap(({ secrets }) => secrets);
   }
 
   /** Makes changes that were put back, now that the person has approved them. */
@@ -136,14 +146,14 @@ export class Protection {
   }
 
   /** A git config that holds a login is shown without it, to git too, which then cannot change that file. */
-  #logins(): Map<string, Access> {
-    const covers = new Map<string, Access>();
+  #logins(): Map<string, ParsedConfig> {
+    const covers = new Map<string, ParsedConfig>();
     for (const { path, workTree } of this.#roots) {
       const item = workTree && isConfig(path) ? this.#items.get(path) : undefined;
-      if (item?.kind !== "file" || this.#withoutLogin.has(item)) continue;
-      const text = item.bytes.toString();
-      if (secretsInConfig(text).length > 0) covers.set(path, { content: withoutSecrets(text) });
-      else this.#withoutLogin.add(item);
+      if (item?.kind !== "file") continue;
+      const parsed = this.#parsed.get(item) ?? parseConfig(item.bytes.toString());
+      this.#parsed.set(item, parsed);
+      if (parsed.secrets.length > 0) covers.set(path, parsed);
     }
     return covers;
   }
@@ -263,6 +273,11 @@ export class Protection {
       return { ...change, problem: explain(error) };
     }
   }
+}
+
+function parseConfig(text: string): ParsedConfig {
+  const secrets = secretsInConfig(text);
+  return { content: secrets.length > 0 ? withoutSecrets(text) : text, secrets };
 }
 
 /** The inode's number alone will not do: a file that is replaced twice often gets its first number back. */

@@ -36,11 +36,8 @@ export function joinSandbox(belay: Belay): void {
   belay.pi.on("tool_result", async ({ content, toolName }) => {
     const session = toolName === "bash" ? undefined : belay.current();
     if (!session) return undefined;
-    const masked = await Promise.all(
-      content.map(async (part) =>
-        part.type === "text" ? { ...part, text: await session.mask(toolName, part.text) } : part,
-      ),
-    );
+    const mask = await session.maskFor(toolName);
+    const masked = content.map((part) => (part.type === "text" ? { ...part, text: mask(part.text) } : part));
     const isSame = masked.every((part, index) => part.type !== "text" || part.text === Object(content[index]).text);
     return isSame ? undefined : { content: masked };
   });
