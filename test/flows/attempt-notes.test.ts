@@ -20,5 +20,7 @@ test("a receipt carries the notes on its diff, and they leave the verdict alone"
     },
   });
   const { stdout } = await project.belay(["report", attempt.card]);
-  expect(stdout).toMatch(/^Adds {6}ms 2\.1\.3.*^Advisory {2}src\/count\.js:2 bump is hard/ms);
+  expect(stdout).toMatch(
+    /^Adds {6}ms 2\.1\.3.*^Tests {5}none changed, for 8 new branches.*^Advisory {2}src\/count\.js:2 bump is hard/ms,
+  );
 });

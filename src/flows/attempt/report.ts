@@ -4,6 +4,7 @@ import { summarise } from "../call/index.ts";
 import type { Finding } from "./finding.ts";
 import type { Progress, Site } from "./progress.ts";
 
+const MIN_UNTESTED_BRANCHES = 5;
 const MAX_FILES_SHOWN = 20;
 const OUTPUT_LINES_SHOWN = 15;
 
@@ -44,6 +45,8 @@ export function describeFinding({
     [name, version, licence && `(${licence})`].filter(Boolean).join(" "),
   );
   if (packages.length > 0) lines.push(`Adds      ${oneLine(listOf(packages, MAX_FILES_SHOWN), 1000)}`);
+  const untested = review?.costs?.untestedBranches ?? 0;
+  if (untested >= MIN_UNTESTED_BRANCHES) lines.push(`Tests     none changed, for ${untested} new branches`);
   for (const { file, line, message } of review?.findings ?? [])
     lines.push(`Advisory  ${oneLine(`${file}:${line} ${message}`, 300)}`);
   for (const { command, output } of failing.filter((result) => result.output)) {
