@@ -125,9 +125,10 @@ function costLines({
     ...row(
       "Repeats",
       clones.map(
-        ({ file, line, endLine, original }) => `${file}:${line}-${endLine} (${original.file}:${original.line})`,
+        ({ file, line, endLine, original, apart }) =>
+          `${file}:${line}-${endLine} (${original.file}:${original.line}${apart ? `; ${apart}` : ""})`,
       ),
-      10,
+      5,
     ),
     ...row(
       "Mutable globals",

@@ -39,10 +39,23 @@ test.each([
   ["rs", "use m::a;\nstatic mut n: u8 = 0;\npub fn f(x: A) -> B { unsafe { n += 1; } }", "m"],
 ])("finds the imports, exports and mutable globals of %s", async (extension, text, module) => {
   expect(await facts(extension, text)).toMatchObject({
-    imports: [{ module }],
+    imports: [module],
     globals: [{ name: "n" }],
     units: [{ isExported: true, parameters: [extension === "js" ? "" : "A"] }],
   });
+});
+
+test.each([
+  [
+    "ts",
+    "const n = new Map(), k = [1], j = [];\nfunction f() { n.set(1, k[0]); api.delete(); const j = []; j.push(1) }",
+  ],
+  ["js", "const api = client(), n = {};\nfunction f(k) { n[k] = 1; api.delete(k) }"],
+  ["py", "n = []\nk = {}\ndef f():\n n.append(1)\n k = {}\n k['a'] = 1"],
+  ["go", "package p\nvar n = map[string]int{}\nfunc f(k string) { n[k]++ }\n"],
+  ["rs", "static n: Mutex<u8> = Mutex::new(0);\nstatic K: u8 = 1;\nfn f() { *n.lock().unwrap() += K; }"],
+])("in %s, a container that a function changes is a mutable global", async (extension, text) => {
+  expect((await facts(extension, text)).globals).toMatchObject([{ name: "n", writers: ["f"] }]);
 });
 
 test("a function's shape does not depend on its names, comments or layout", async () => {

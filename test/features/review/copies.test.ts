@@ -47,7 +47,10 @@ test.each([
   ["two requires", 'const { round } = require("./euro");', 'const { round } = require("../yen");', false],
   ["two helpers", "function round(n) { return n | 0; }", "function round(n) { return n; }", false],
   ["two constants", "const round = rounder(2);", "const round = rounder(0);", false],
-  ["a table each", "const round = new Map();", "const round = new Map();", false],
+  ["a variable each", "let round; function set(f) { round = f; }", "let round; function set(f) { round = f; }", false],
+  ["an alias", 'import { round } from "./lib/money";', 'import { round } from "@/lib/money/index.js";', true],
+  ["modules of one name", 'import { round } from "./eu/money";', 'import { round } from "../us/money";', false],
+  ["constants from two others", "const N = 1, round = to(N);", "const N = 2, round = to(N);", false],
   ["a comment that admits it", "", "// Kept in sync with a.ts.", false],
   ["a script that stands alone", "", "#!/usr/bin/env node", false],
 ])("the same text with %s: whether it is a copy", async (_, here, there, isCopy) => {
@@ -69,11 +72,32 @@ test.each([
   ["two packages", { "a/package.json": {}, "a/x.ts": TOTAL, "b/package.json": {}, "b/y.ts": TOTAL }],
   ["two Go packages", { "a/x.go": `package a\n${SUM}`, "b/y.go": `package b\n${SUM}` }],
   ["two templates", { "templates/x.ts": TOTAL, "templates/y.ts": TOTAL }],
-  ["two modules of one interface", { "bash.ts": SHELL, "fish.ts": SHELL }],
+  ["two modules of one interface", { "bash.ts": SHELL, "fish.ts": SHELL.replace("quote()", "quote(a)") }],
   ["a client and its asynchronous twin", { "_sync/x.ts": TOTAL, "_async/y.ts": TOTAL }],
 ])("copies in %s are counted, and are no finding", async (_, files) => {
   const { findings, costs } = await useRepository(files).code();
   expect([findings, costs.clones.length]).toEqual([[], 1]);
+});
+
+test("a whole file that was copied is a finding, and a copy that is none says why", async () => {
+  const review = await useRepository({ "a.ts": SHELL, "b.ts": SHELL, "c.web.ts": SHELL }).code();
+  expect([places(review), review.costs.clones.map(({ apart }) => apart)]).toEqual([
+    ["clone b.ts:3"],
+    [undefined, "in a twin"],
+  ]);
+});
+
+test.each([
+  ["py", "from .money import round", "from shop.money import round", "from .tax import round"],
+  ["rs", "use super::money::round;", "use crate::shop::money::{Coin, round};", "use super::tax::round;"],
+])("in %s, two ways to import one module agree", async (extension, ...imports) => {
+  const source = {
+    py: `def total(lines):\n t = 0\n${" if lines.a > 1: t += round(lines.a * lines.b)\n".repeat(5)} return t`,
+    rs: `pub fn total(lines: L) -> u8 {\nlet mut t = 0;\n${"if lines.a > 1 { t += round(lines.a * lines.b); }\n".repeat(5)}t }`,
+  }[extension];
+  const files = imports.map((line, at) => [`shop/${"abc"[at]}.${extension}`, `${line}\n${source}\n`]);
+  const { costs } = await useRepository(Object.fromEntries(files)).code();
+  expect(costs.clones.map(({ apart }) => apart)).toEqual([undefined, "with another round"]);
 });
 
 test("a copy that has to stay does not hide two that need not", async () => {

@@ -115,7 +115,8 @@ function copyFindings(parts: Touched[], own: SourceFile[], sharing: Sharing): Fi
         unit,
         file,
         own,
-        (other) => !touched.has(other.unit) && sharing.canReplace({ path: file.path, unit }, other),
+        (other) =>
+          !touched.has(other.unit) && !other.unit.isTest && !sharing.whyApart({ path: file.path, unit }, other),
       );
       return copy ? [note("prior-art", file.path, unit.line, describePriorArt(unit.name, copy))] : [];
     });

@@ -16,8 +16,8 @@ interface Span {
 
 export interface Clone extends Span {
   original: Span;
-  /** One function could take the place of both as it stands. Statements that repeat may only happen to agree. */
-  isSharable: boolean;
+  /** Why it is no finding. */
+  apart?: string;
 }
 
 /** Functions and stretches of statements that repeat earlier ones. Of two files, the first is taken as the original. */
@@ -59,11 +59,10 @@ function unitClones(files: SourceFile[], sharing: Sharing): Clone[] {
     const { file, unit } = placed;
     const { text, shape, terms } = unit.print;
     const keys = isSubstantial(unit) ? [text, shape, hashAt(terms, 0), hashAt(terms, 1)] : [text];
-    const shared = seen
-      .get(text)
-      ?.find((other) => repeats(placed, other) && sharing.canReplace({ path: file.path, unit }, other));
+    const whyApart = (other: Original): string | undefined => sharing.whyApart({ path: file.path, unit }, other);
+    const shared = seen.get(text)?.find((other) => repeats(placed, other) && !whyApart(other));
     const match = shared ?? keys.map((key) => seen.get(key)?.find((other) => repeats(placed, other))).find(Boolean);
-    if (match) clones.push({ ...spanOf(placed), original: spanOf(match), isSharable: shared !== undefined });
+    if (match) clones.push({ ...spanOf(placed), original: spanOf(match), apart: whyApart(match) });
     // A copy that has to stay can still be the original of a later one.
     for (const key of shared ? [] : match ? [text] : keys) {
       const list = seen.get(key) ?? [];
@@ -84,7 +83,7 @@ function stretchClones(files: SourceFile[]): Clone[] {
       const original = seen.get(stretches[at] as number);
       if (!original) seen.set(stretches[at] as number, span);
       else if (original.file !== file || original.endLine < span.line)
-        repeats.push({ ...span, original, isSharable: false });
+        repeats.push({ ...span, original, apart: "only some statements" });
     }
     for (const repeat of repeats.sort((a, b) => a.line - b.line)) {
       const last = clones.at(-1);

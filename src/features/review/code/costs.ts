@@ -39,7 +39,7 @@ export interface Costs {
   untestedBranches?: number;
   clonedLines: number;
   /** Copies, near copies and repeated statements, the longest first. */
-  clones: Omit<Clone, "isSharable">[];
+  clones: Clone[];
   mutableGlobals: (Global & { file: string })[];
   /** The hardest to follow first. */
   functions: FunctionCost[];
@@ -73,9 +73,7 @@ export function costsOf(parts: Part[], clones: Clone[]): Costs {
     cognitive: sum(functions, ({ cognitive }) => cognitive),
     testCases: sum(functions, ({ cyclomatic }) => cyclomatic),
     clonedLines: sum(clones, ({ line, endLine }) => endLine - line + 1),
-    clones: clones
-      .map(({ isSharable: _, ...clone }) => clone)
-      .sort((a, b) => b.endLine - b.line - (a.endLine - a.line)),
+    clones: clones.toSorted((a, b) => b.endLine - b.line - (a.endLine - a.line)),
     mutableGlobals: parts.flatMap(({ file, globals }) => globals.map((global) => ({ file: file.path, ...global }))),
     functions: functions.sort((a, b) => b.cognitive - a.cognitive),
   };
@@ -110,7 +108,7 @@ export function unitFindings(
 /** One finding for all the copies of one original, at the first of them. */
 export function cloneFindings(clones: Clone[]): Finding[] {
   const placeOf = ({ file, line }: Clone["original"]): string => `${file}:${line}`;
-  const sharable = clones.filter(({ isSharable }) => isSharable);
+  const sharable = clones.filter(({ apart }) => !apart);
   return [...Map.groupBy(sharable, ({ original }) => placeOf(original))].map(([place, copies]) => {
     const [{ file, line, endLine, name, original }, ...others] = copies as [Clone, ...Clone[]];
     const what = `${name} (${endLine - line + 1} lines) repeats ${original.name} at ${place}`;

@@ -21,7 +21,7 @@ const COPYING = anyOf(
   "i",
   /\b(?:copied|duplicated|inlined|mirrored) (?:from|here|verbatim|rather|because|to avoid|on purpose)\b/,
   /\b(?:keep|kept|stay)\b.{0,40}\bin (?:sync|step)\b|\b(?:intentional|deliberate)(?:ly)? (?:duplicat|cop)/,
-  /\b(?:local|inlined?|verbatim) copy of\b|\bavoid (?:an? )?(?:circular|cyclic|import cycle)|\bself-contained\b/,
+  /\b(?:local|inlined?|verbatim) copy of\b|\bavoid (?:an? )?(?:circular|cyclic|import cycle)/,
 );
 
 /**

@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 23;
+export const FACTS_VERSION = 24;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -25,6 +25,8 @@ export interface Unit {
   tangle: number;
   /** Some of the names that it calls. */
   calls: string[];
+  /** The top-level names of its file that it uses. */
+  uses: string[];
   print: Print;
 }
 
@@ -42,8 +44,6 @@ export interface Print {
   terms: Sample;
   /** Equal for two functions that differ only in the names of their own variables. */
   text: number;
-  /** A sample of the hashes of the names that it takes from outside. */
-  free: Sample;
 }
 
 export interface Global {
@@ -51,6 +51,9 @@ export interface Global {
   line: number;
   writers: string[];
 }
+
+/** What a top-level name stands for: an import, some code with the names that it uses, or state that changes. */
+export type Meaning = { name: string } & ({ from: string } | { text: number; uses: string[] } | { changes: true });
 
 /** All that the reviews know of a file. It depends on nothing but the file's text and language. */
 export interface Facts {
@@ -62,12 +65,12 @@ export interface Facts {
   isCopying?: true;
   /** A program that stands alone: it has a `#!` line, and imports nothing from beside it. */
   isScript?: true;
-  /** For each top-level name: its hash, and what it stands for. */
-  meanings: number[];
+  meanings: Meaning[];
   units: Unit[];
   /** Exported types, classes and values. */
   exports: { name: string; line: number }[];
-  imports: { module: string; names: string[]; line: number }[];
+  /** The modules that it imports. */
+  imports: string[];
   globals: Global[];
   /** For each stretch of statements that is long enough to be a clone: its hash, first line and last line. */
   stretches: number[];

@@ -1,12 +1,12 @@
 import type { Global } from "./facts.ts";
 
-/** Finds the top-level variables that functions assign to. */
+/** Finds the top-level variables that functions assign to, and the containers that they change. */
 export class Globals {
-  readonly #lines = new Map<string, number>();
-  readonly #writers = new Map<string, string[]>();
+  readonly #variables = new Map<string, number>();
+  readonly #containers = new Map<string, number>();
+  readonly #writers = new Map<string, Set<string>>();
   /** For each function that the walk is in: the names that are its own, and those that it says are not. */
   readonly #scopes: { own: Set<string>; claimed: Set<string> }[] = [];
-  readonly #claimed = new Set<string>();
 
   enter(parameters: string[]): void {
     this.#scopes.push({ own: new Set(parameters), claimed: new Set() });
@@ -20,31 +20,36 @@ export class Globals {
   declare(name: string, line: number | undefined): void {
     const scope = this.#scopes.at(-1);
     if (scope) scope.own.add(name);
-    else if (line !== undefined) this.#lines.set(name, line);
+    else if (line !== undefined) this.#variables.set(name, line);
   }
 
-  /** Python's `global`. Without it, an assignment there makes a local. */
+  contain(name: string, line: number): void {
+    this.#containers.set(name, line);
+  }
+
+  /** Python's `global`. */
   claim(names: string[], line: number): void {
     for (const name of names) {
       this.#scopes.at(-1)?.claimed.add(name);
-      if (!this.#claimed.has(name)) this.#writers.delete(name);
-      if (!this.#lines.has(name)) this.#lines.set(name, line);
-      this.#claimed.add(name);
+      if (!this.#variables.has(name)) this.#variables.set(name, line);
     }
   }
 
-  write(name: string, writer: string): void {
-    if (this.#scopes.some(({ own }) => own.has(name))) return;
-    if (this.#claimed.has(name) && !this.#scopes.at(-1)?.claimed.has(name)) return;
-    const writers = this.#writers.get(name) ?? [];
+  /** With `needsClaim`, as in Python, assigning to a name that the function has not claimed makes a local. */
+  write(name: string, writer: string, needsClaim: boolean): void {
+    if (needsClaim && !this.#scopes.at(-1)?.claimed.has(name)) this.declare(name, undefined);
+    else this.mutate(name, writer);
+  }
+
+  mutate(name: string, writer: string): void {
     // Go's init runs once, before anything else, and a script's callbacks have no state but the top level's.
-    if (writer !== "init" && writer !== "(anonymous)" && !writers.includes(writer)) writers.push(writer);
-    this.#writers.set(name, writers);
+    if (writer === "init" || writer === "(anonymous)" || this.#scopes.some(({ own }) => own.has(name))) return;
+    this.#writers.set(name, (this.#writers.get(name) ?? new Set()).add(writer));
   }
 
   written(): Global[] {
-    return [...this.#lines]
-      .map(([name, line]) => ({ name, line, writers: this.#writers.get(name) ?? [] }))
+    return [...new Map([...this.#variables, ...this.#containers])]
+      .map(([name, line]) => ({ name, line, writers: [...(this.#writers.get(name) ?? [])] }))
       .filter(({ name, writers }) => name !== "_" && writers.length > 0);
   }
 }

@@ -34,8 +34,8 @@ export interface Language {
   roles: Map<string, Role>;
   /** The modules that an import's text names. */
   modules: RegExp;
-  /** The last part of the module's name, in an import's text. */
-  origin: RegExp;
+  /** The module that an import's text takes names from, as a path. A relative one starts with a dot. */
+  origin(text: string): string;
   /** Whether a name is public, going by the name and by the text that its declaration starts with. */
   isPublic(name: string, text: string): boolean;
   /** Matches the start of a top-level declaration whose variables can be assigned to. */
@@ -72,7 +72,7 @@ const script = (grammar: string): Language => ({
     ignored: "comment type_annotation type_parameters type_arguments",
   }),
   modules: /["']([^"'\n]+)["']/g,
-  origin: /([\w-]+)(?:\/index)?(?:\.\w+)?["']/,
+  origin: (text) => /["']([^"'\n]+)["']/.exec(text)?.[1] ?? "",
   isPublic: (_name, text) => /^(?:module\.)?exports\b/.test(text),
   variable: /^(?:let|var)\b/,
   wrap: (code) => [
@@ -106,7 +106,10 @@ const python: Language = {
     ignored: "comment type line_continuation",
   }),
   modules: /(?:^from\s+|^import\s+|(?<=^import\s[^\n]{0,500}),\s*)([\w.]+)/g,
-  origin: /^(?:from|import)\s+[\w.]*?(\w*)(?:\s|,|$)/,
+  origin: (text) => {
+    const [, dots = "", name = ""] = /^\w+\s+(\.*)([\w.]*)/.exec(text) ?? [];
+    return (dots && `./${"../".repeat(dots.length - 1)}`) + name.replaceAll(".", "/");
+  },
   isPublic: (name) => !name.startsWith("_"),
   wrap: (code) => [
     code,
@@ -137,7 +140,7 @@ const go: Language = {
     ignored: "comment",
   }),
   modules: /"([^"\n]+)"/g,
-  origin: /([\w.-]+)"/,
+  origin: () => "",
   isPublic: (name) => /^\p{Lu}/u.test(name),
   variable: /^(?:var\b|\()/,
   wrap: (code) => [`${code}\n`, `func ${code}\n`, `func f() {\n${code}\n}\n`],
@@ -164,7 +167,8 @@ const rust: Language = {
     ignored: "line_comment block_comment attribute_item",
   }),
   modules: /\b(?:use|crate)\s+(?:::)?(\w+)/g,
-  origin: /(\w+)::(?:\{|\w+(?: as \w+)?;)/,
+  origin: (text) =>
+    (/\buse\s+(?:crate::)?([\w:]+)::[{\w]/.exec(text)?.[1] ?? "").replace(/^super\b/, ".").replaceAll("::", "/"),
   isPublic: (_name, text) => /^pub\b/.test(text),
   variable: /^(?:pub\S* )?static mut\b/,
   wrap: (code) => [code, `${code.replace(/;\s*$/, "")} {}`, `fn ${code} {}`, `fn f() { ${code}\n}`],

@@ -14,41 +14,37 @@ const mix = (hash: number, value: number): number => {
 
 const joined = (high: number, low: number): number => (high >>> 12) * 2 ** 32 + (low >>> 0);
 
-/** A hash as a sample holds it. */
-export const sampled = (hash: number): number => mix(7, hash) >>> 14;
-
 export function hashText(text: string, start = 0, end = text.length): number {
   let hash = 0x811c9dc5;
   for (let at = start; at < end; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return hash;
 }
 
+/** Some code as it reads, but for the names of its own variables. */
+export interface Wording {
+  text: number;
+  /** The hashes of the names that it takes from outside. */
+  free: Set<number>;
+}
+
+type Kind = "binding" | "reference" | "part" | "literal" | "syntax";
+
 /** A file's tokens, each as what kind it is and as what it says. */
 export class Tokens {
   readonly #kinds: number[] = [];
+  readonly #uses: Kind[] = [];
   readonly #texts: number[] = [];
   readonly #isTerm: boolean[] = [];
-  readonly #bindings = new Set<number>();
-  readonly #members = new Set<number>();
 
   get length(): number {
     return this.#kinds.length;
   }
 
-  add(kind: "name" | "literal" | "syntax", text: number, isTerm: boolean): void {
-    this.#kinds.push(kind === "name" ? NAME : kind === "literal" ? LITERAL : text);
+  add(kind: Kind, text: number, isTerm: boolean): void {
+    this.#kinds.push(kind === "syntax" ? text : kind === "literal" ? LITERAL : NAME);
+    this.#uses.push(kind);
     this.#texts.push(text);
     this.#isTerm.push(isTerm);
-  }
-
-  /** Says that the last token gives a variable its name. */
-  bind(): void {
-    this.#bindings.add(this.length - 1);
-  }
-
-  /** Says that the last token names a part of something else, which no renaming here could change. */
-  member(): void {
-    this.#members.add(this.length - 1);
   }
 
   /** A 52-bit hash of the tokens as they are written. */
@@ -61,7 +57,9 @@ export class Tokens {
     return joined(high, low);
   }
 
-  print(from: number, to: number, parameters: string[]): Print {
+  /** Of the tokens from `from` on. */
+  print(from: number, parameters: string[]): Omit<Print, "text"> {
+    const to = this.length;
     const own = parameters.map((name) => hashText(name));
     const order = new Map<number, number>();
     const [runs, terms] = [new Set<number>(), new Set<number>()];
@@ -75,7 +73,7 @@ export class Tokens {
       low = mix(low, high);
       // A few tokens have no shape to speak of, so the variables that they take from outside must be the same too.
       const isOutside = isVariable && to - from < SHORT_TOKENS && !own.includes(text);
-      if (this.#isTerm[at] || isOutside) terms.add(sampled(text));
+      if (this.#isTerm[at] || isOutside) terms.add(mix(7, text) >>> 14);
       if (at + RUN_LENGTH > to) continue;
       let run = 7;
       for (let next = at; next < at + RUN_LENGTH; next++) run = mix(run, this.#kinds[next] as number);
@@ -86,26 +84,25 @@ export class Tokens {
       shape: joined(high, low),
       runs: sample(runs),
       terms: sample(terms),
-      ...this.#wording(from, to, own),
     };
   }
 
-  #wording(from: number, to: number, parameters: number[]): Pick<Print, "text" | "free"> {
+  /** Of the tokens from `from` on. */
+  wording(from: number, parameters: string[] = []): Wording {
     const locals = new Map<number, number>();
-    const declare = (name: number): unknown => locals.has(name) || locals.set(name, locals.size);
-    parameters.forEach(declare);
-    for (let at = from; at < to; at++) if (this.#bindings.has(at)) declare(this.#texts[at] as number);
+    const bound = this.#texts.slice(from).filter((_, at) => this.#uses[from + at] === "binding");
+    for (const name of [...parameters.map((each) => hashText(each)), ...bound])
+      if (!locals.has(name)) locals.set(name, locals.size);
     const free = new Set<number>();
     let [high, low] = [1, 2];
-    for (let at = from; at < to; at++) {
-      const text = this.#texts[at] as number;
-      const isName = this.#kinds[at] === NAME && !this.#members.has(at);
-      const local = isName ? locals.get(text) : undefined;
-      if (isName && local === undefined) free.add(sampled(text));
+    for (let at = from; at < this.length; at++) {
+      const [text, use] = [this.#texts[at] as number, this.#uses[at]];
+      const local = use === "binding" || use === "reference" ? locals.get(text) : undefined;
+      if (use === "reference" && local === undefined) free.add(text);
       high = mix(high, local ?? text);
       low = mix(low, high);
     }
-    return { text: joined(high, low), free: sample(free) };
+    return { text: joined(high, low), free };
   }
 }
 
@@ -115,14 +112,6 @@ function sample(hashes: Set<number>): Sample {
     codes.push(ZERO + (hash >> 12), ZERO + ((hash >> 6) & 63), ZERO + (hash & 63));
   }
   return String.fromCharCode(...codes);
-}
-
-export function hashesOf(sample: Sample): number[] {
-  const digit = (at: number): number => sample.charCodeAt(at) - ZERO;
-  return Array.from(
-    { length: sample.length / 3 },
-    (_, at) => (digit(3 * at) << 12) | (digit(3 * at + 1) << 6) | digit(3 * at + 2),
-  );
 }
 
 /** A number that orders and tells apart the hashes of a sample. Past its end, Infinity. */

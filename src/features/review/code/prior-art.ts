@@ -54,6 +54,12 @@ function isModuleOf(name: string, path: string): boolean {
   return basename(path.replace(/(?:\/(?:src|lib|dist))?\/(?:index|__init__)\.[\w.]+$/, "")).split(".")[0] === name;
 }
 
+/** For two names of the same words. `isValid` is not quite `valid`. */
+function sameName(...named: { name: string }[]): { bonus: number; evidence: string } {
+  const isSame = new Set(named.map(({ name }) => name.replaceAll("_", "").toLowerCase())).size === 1;
+  return { bonus: isSame ? 0.1 : 0, evidence: `an export of ${isSame ? "" : "nearly "}the same name` };
+}
+
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 type Case = { score: number; evidence: string[] } | undefined;
@@ -90,33 +96,40 @@ function byOutline(wanted: Wanted, words: string[], unit: Unit, file: SourceFile
       ])
     : [];
   const typed = pairs.filter(([a, b]) => a && b);
-  if (typed.some(([a, b]) => a !== b)) return undefined;
+  const isContrary = typed.some(([a, b]) => a !== b);
+  if (isContrary && alike < 1) return undefined;
   const rare = typed.filter(([type = ""]) => !COMMON_TYPE.test(type)).length;
   const isSameSignature =
-    typed.length >= 2 && typed.length >= pairs.length - 1 && planned?.parameters.length === unit.parameters.length;
+    !isContrary &&
+    typed.length >= 2 &&
+    typed.length >= pairs.length - 1 &&
+    planned?.parameters.length === unit.parameters.length;
   if (isSameSignature) evidence.push(`the same signature, (${unit.parameters.join(", ")}) → ${unit.returns || "?"}`);
   const uses = [...new Set([...wanted.uses, ...(planned?.calls ?? [])])];
   const calls = uses.filter((name) => unit.calls.includes(name.slice(name.lastIndexOf(".") + 1)));
-  const imports = uses.filter((name) => file.imports.some(({ module }) => module === name));
+  const imports = uses.filter((name) => file.imports.includes(name));
   const sharesUses =
     calls.length > 0 && calls.length + imports.length >= Math.max(wanted.uses.length > 0 ? 2 : 3, uses.length * 0.6);
   if (sharesUses) evidence.push(`it also uses ${listOf([...calls, ...imports])}`);
   // One word, such as `parse`, names a different thing in each package, unless it has a module to itself.
   const isTelling = words.length > 1 || (isOwn ? !wanted.hasBody : isModuleOf(unit.name, file.path));
   const isSameExport = alike === 1 && unit.isExported && isTelling;
-  if (isSameExport) evidence.push("an export of the same name");
+  if (isSameExport) evidence.push(sameName(wanted, unit).evidence);
   const isMatch =
     isSameExport ||
     (isSameSignature && (alike >= 0.6 || (rare >= 2 && alike >= 0.3) || (sharesUses && alike >= 0.25))) ||
     (sharesUses && alike >= 0.5);
-  return isMatch ? { score: alike + evidence.length / 4, evidence } : undefined;
+  return isMatch
+    ? { score: alike + evidence.length / 4 + (isSameExport ? sameName(wanted, unit).bonus : 0), evidence }
+    : undefined;
 }
 
 /** `sharing` is given for the repository's own code. A dependency's exports are there to be used. */
 function isCopyOf({ unit, hasBody, file: path }: Wanted, original: Original, sharing: Sharing | undefined): boolean {
   if (!hasBody || unit?.print.text !== original.unit.print.text) return false;
   if (!sharing) return unit.print.tokens >= MIN_COPY_TOKENS;
-  return isOwnCode(original.file.path) && sharing.canReplace({ path, unit }, original);
+  const { file, unit: found } = original;
+  return isOwnCode(file.path) && !file.isBorrowed && !found.isTest && !sharing.whyApart({ path, unit }, original);
 }
 
 function matchesIn(file: SourceFile, wanted: Wanted, words: string[], sharing: Sharing | undefined): Match[] {
@@ -135,8 +148,9 @@ function matchesIn(file: SourceFile, wanted: Wanted, words: string[], sharing: S
   }
   for (const entry of isWorkingCode && (isOwn || words.length > 1) ? file.exports : []) {
     // `loadConfig()` is not the type `LoadedConfig`.
-    if (wording(words, entry.name) === 1 && !(wanted.unit && /^\p{Lu}\p{Ll}/u.test(entry.name)))
-      add(entry, { score: 1, evidence: ["an export of the same name"] });
+    if (wording(words, entry.name) < 1 || (wanted.unit && /^\p{Lu}\p{Ll}/u.test(entry.name))) continue;
+    const { bonus, evidence } = sameName(wanted, entry);
+    add(entry, { score: 1.25 + bonus, evidence: [evidence] });
   }
   return matches;
 }

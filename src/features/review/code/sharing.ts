@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { isManifest } from "./dependencies.ts";
 import type { Unit } from "./facts.ts";
 import type { Inventory, SourceFile } from "./inventory.ts";
-import { meansTheSame } from "./meanings.ts";
+import { differingName } from "./meanings.ts";
 
 export const MIN_COPY_TOKENS = 25;
 const MIN_TOKENS = 50;
@@ -46,30 +46,33 @@ export class Sharing {
     this.#packages = new Set(paths.filter(isManifest).map((path) => dirname(path)));
   }
 
-  /** Whether the original could take the copy's place as it stands, with no sign that they are apart on purpose. */
-  canReplace({ path, unit }: Copy, { file, unit: original }: Original): boolean {
-    if (unit.print.text !== original.print.text || unit.print.tokens < MIN_COPY_TOKENS) return false;
-    if (unit.isExcused || original.isExcused || original.isTest || !haveSameTypes(unit, original)) return false;
-    // Two types each need their own short method, and a few private lines are quicker to write again than to share.
-    const isBound = unit.isMember || original.isMember;
-    if (isBound ? !isSubstantial(original) : !original.isExported && !isWorthSharing(original)) return false;
-    if (path === file.path) return isWorthSharing(original) && !file.isCopying;
-    return this.#canImport(path, file) && meansTheSame(original, file, this.#files.get(path ?? ""));
-  }
-
-  #canImport(path: string | undefined, file: SourceFile): boolean {
+  /** Why a function cannot simply give way to an earlier one like it, or seems to be apart on purpose. If nothing, it is a copy. */
+  whyApart({ path, unit }: Copy, { file, unit: original }: Original): string | undefined {
+    if (unit.print.text !== original.print.text || !haveSameTypes(unit, original)) return "not quite the same";
+    if (isTooShort(unit, original, path === file.path)) return "short";
     const home = this.#files.get(path ?? "");
-    if (file.isBorrowed || file.isCopying || home?.isCopying || file.isScript || home?.isScript) return false;
-    if (path === undefined) return !PLATFORM.test(file.path) && !REALM.test(file.path);
+    if (unit.isExcused || original.isExcused || file.isCopying || home?.isCopying) return "said to be meant";
+    if (path === file.path) return undefined;
+    if (file.isScript || home?.isScript) return "in a script that stands alone";
+    if (path === undefined) return PLATFORM.test(file.path) || REALM.test(file.path) ? "in a twin" : undefined;
     // Go makes a package of each folder, and prefers a little copying to a dependency between them.
     const packageOf = (each: string): string => (file.family === "go" ? dirname(each) : this.#packageOf(each));
-    return packageOf(path) === packageOf(file.path) && !areTwins(path, file.path) && !areParallel(home, file);
+    if (packageOf(path) !== packageOf(file.path)) return "in another package";
+    if (areTwins(path, file.path) || areParallel(home, file)) return "in a twin";
+    const name = home && differingName(original.uses, file, home);
+    return name && `with another ${name}`;
   }
 
   #packageOf(path: string): string {
     const folder = dirname(path);
     return folder === path || this.#packages.has(folder) ? folder : this.#packageOf(folder);
   }
+}
+
+/** Two types each need their own short method, and a few private lines are quicker to write again than to share. */
+function isTooShort(unit: Unit, original: Unit, isOneFile: boolean): boolean {
+  if (unit.isMember || original.isMember) return !isSubstantial(original);
+  return original.isExported && !isOneFile ? unit.print.tokens < MIN_COPY_TOKENS : !isWorthSharing(original);
 }
 
 function haveSameTypes(unit: Unit, other: Unit): boolean {
@@ -86,10 +89,10 @@ function areTwins(path: string, other: string): boolean {
   return PLATFORM.test(path) || PLATFORM.test(other) || REALM.exec(path)?.[0] !== REALM.exec(other)?.[0];
 }
 
-/** Two modules with one set of names, such as one for each shell, are two answers to one interface. */
+/** Two modules with one set of names and different code, such as one for each shell, are two answers to one interface. */
 function areParallel(file: SourceFile | undefined, other: SourceFile): boolean {
-  const namesIn = (each: SourceFile | undefined): Set<string> => new Set(each?.units.map(({ name }) => name));
-  const [names, others] = [namesIn(file), namesIn(other)];
-  const shared = [...names].filter((name) => others.has(name)).length;
-  return shared >= 2 && shared >= 0.6 * Math.max(names.size, others.size);
+  const [own, others] = [file, other].map((each) => new Map(each?.units.map(({ name, print }) => [name, print.text])));
+  const shared = [...(own ?? [])].filter(([name]) => others?.has(name));
+  const isAlike = shared.length >= 2 && shared.length >= 0.6 * Math.max(own?.size ?? 0, others?.size ?? 0);
+  return isAlike && shared.some(([name, text]) => others?.get(name) !== text);
 }
