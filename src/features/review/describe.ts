@@ -1,6 +1,5 @@
 import { countOf, listOf, oneLine } from "../../base/text/index.ts";
 import type { CodeReview } from "./code/index.ts";
-import { describeMatch } from "./code/match.ts";
 import type { Finding, Review } from "./finding.ts";
 import type { Applied, PlanReview, ProseFinding, ProseReview, Scan, ScanFinding } from "./index.ts";
 
@@ -18,7 +17,7 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
     skipped,
     notice,
     budget,
-    priorArt = [],
+    leads = [],
     costs,
     newDependencies = [],
     advice,
@@ -41,14 +40,13 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
       )}`,
     ),
   );
-  const matches = matchLines(priorArt);
-  const toSee = matches.length > 0 ? `, and ${countOf(matches.length, "place")} to look for prior art` : "";
+  const toSee = leads.length > 0 ? `, and ${countOf(leads.length, "lead")} to check` : "";
   const count = `${findings.length === 0 ? "No findings" : countOf(findings.length, "finding")}${toSee}`;
   const summary = advice ? `${count} in ${countOf(files ?? 0, "file")}. Advice: ${advice}.` : `${count}.`;
   const sections = [
     budget ? budgetLines(budget) : [],
     listed,
-    matches,
+    leads.slice(0, maxFindings).map(({ file, line: number, message }) => line(`${file}:${number} (lead) ${message}`)),
     [
       ...(costs ? costLines(costs) : []),
       ...row(
@@ -67,33 +65,44 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
     .join("\n\n");
 }
 
-function budgetLines({ requirements, fewestFiles, additions, unlinked }: PlanReview["budget"]): string[] {
+function budgetLines({ counts, requirements, fewestFiles, additions, unlinked }: PlanReview["budget"]): string[] {
   const rows = requirements.flatMap(({ id, text, files, tests, inferred }) => {
-    const names = (items: string[]): string =>
-      line(items.map((name) => (inferred.includes(name) ? `${name} (by its words)` : name)).join(", ") || "none");
-    return [line(`${id}: ${text}`), `    files: ${names(files)}`, `    tests: ${names(tests)}`];
+    function names(label: string, items: string[]): string[] {
+      const { named = [], guessed = [] } = Object.groupBy(items, (name) =>
+        inferred.includes(name) ? "guessed" : "named",
+      );
+      const short = (some: string[]): string =>
+        listOf(
+          some.map((name) => oneLine(name, 80)),
+          4,
+        );
+      const lists = [short(named), guessed.length > 0 && `${short(guessed)} (by words)`].filter(Boolean);
+      return lists.length > 0 ? [`    ${label}: ${lists.join("; ")}`] : [];
+    }
+    const behind = [...names("files", files), ...names("tests", tests)];
+    return [line(`${id}: ${text}`), ...(behind.length > 0 ? behind : ["    nothing"])];
+  });
+  const read = Object.entries({
+    requirement: requirements.length,
+    file: counts.file,
+    symbol: counts.symbol,
+    test: counts.test,
   });
   const untested = requirements.filter(({ tests }) => tests.length === 0).map(({ id }) => id);
   return [
+    `The plan has ${read.map(([noun, count]) => countOf(count, noun)).join(", ")}.`,
     ...rows,
     ...row("No test is linked to", untested, 20),
-    ...(unlinked.length > 0
-      ? [line(`Linked to no requirement: ${listOf(unlinked, 10)}. Add an id such as (R1) to each.`)]
-      : []),
-    ...(fewestFiles.length > 0 ? [line(`Fewest files: ${fewestFiles.join(", ")}`)] : []),
-    ...(rows.length > 0 ? additions : []).map(({ kind, name, without }) =>
-      line(`Without the ${kind} ${name}: ${without}`),
+    ...row("Linked to no requirement", unlinked, 10),
+    ...row(
+      "Fewest files",
+      fewestFiles.length === counts.file && counts.file > 3 ? [`all ${counts.file}`] : fewestFiles,
+      50,
+    ),
+    ...additions.flatMap(({ kind, name, without }) =>
+      without ? line(`Without the ${kind} ${oneLine(name, 80)}: ${without}`) : [],
     ),
   ];
-}
-
-/** The matches that are not findings already. */
-function matchLines(priorArt: PlanReview["priorArt"]): string[] {
-  return priorArt.flatMap(({ symbol, matches }) =>
-    matches
-      .slice(matches[0]?.isCopy ? 1 : 0)
-      .map((match) => line(`Before writing ${symbol}, see ${describeMatch(match)}`)),
-  );
 }
 
 function costLines({

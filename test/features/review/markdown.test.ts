@@ -1,8 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parsePlan, readPlan } from "../../../src/features/review/plan/input.ts";
+import { readMarkdown } from "../../../src/features/review/plan/markdown.ts";
+import { settle } from "../../../src/features/review/plan/parts.ts";
+import { idsIn } from "../../../src/features/review/plan/phrases.ts";
 
-const read = (text) => parsePlan(readPlan("PLAN.md", text));
+const read = (text) => settle(readMarkdown(text));
 const FENCE = "```";
 
 test.each([
@@ -46,6 +48,49 @@ ${FENCE}
     requirements: [{ id: "FR-001", text: "Refund an order" }],
     symbols: [{ body: "# not a heading" }],
     tests: [{ name: "npm test" }],
+  });
+});
+
+test.each([
+  ["a.ts (R1, R3)", "R1 R3"],
+  ["a.ts (R1): the checks [R2]", "R1 R2"],
+  ["(FR-001, FR-002 and FR-010)", "FR-001 FR-002 FR-010"],
+  ["(FR-009 – FR-011)", "FR-009 FR-010 FR-011"],
+  ["(R2-R3, R5-6) (AC1 to AC2)", "R2 R3 R5 R6 AC1 AC2"],
+  ["The form. Covers R4 & R7", "R4 R7"],
+  ["Uploads to R2 or S3", ""],
+])("%j names the requirements %j", (line, ids) => {
+  expect(idsIn(line).join(" ")).toBe(ids);
+});
+
+test("gives each item its own line, and takes links from a column or a heading", () => {
+  const plan = read(`---
+title: x
+---
+# Cache
+Today \`src/b.ts\` is missing.
+## Requirements
+### R1: Cache the files
+#### Acceptance criteria
+- It is quick
+#### Files
+- src/a.ts
+### R2: Expire them
+## Files
+| File | Covers |
+|---|---|
+| \`src/b.ts\` | R1, R2 |
+`);
+  expect(plan).toMatchObject({
+    goal: "Cache",
+    requirements: [
+      { id: "R1", text: "Cache the files", line: 7 },
+      { id: "R2", line: 12 },
+    ],
+    files: [
+      { path: "src/a.ts", line: 11, requirements: ["R1"] },
+      { path: "src/b.ts", line: 16, requirements: ["R1", "R2"] },
+    ],
   });
 });
 

@@ -1,8 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeReview } from "../../../src/features/review/index.ts";
+import { describeReview, toSarif } from "../../../src/features/review/index.ts";
 import { drawBudget } from "../../../src/features/review/plan/budget.ts";
-import { parsePlan } from "../../../src/features/review/plan/input.ts";
+import { draftOf } from "../../../src/features/review/plan/data.ts";
+import { link } from "../../../src/features/review/plan/links.ts";
+import { settle } from "../../../src/features/review/plan/parts.ts";
 import { writeFiles } from "../../support/index.ts";
 import { places, RENAMED, TOTAL, useRepository } from "./support.ts";
 
@@ -37,6 +39,8 @@ test("finds prior art by body, signature, uses and export, and not by wording", 
     ["orderTotal(items: Line[], tax: number): Money", ["cartTotal"]],
     [{ name: "loadUserRecord", uses: ["fetch", "then"] }, ["loadUser"]],
     ["PriceList", ["PriceList"]],
+    ["export class PriceList", ["PriceList"]],
+    ["loadUser(id: number): Promise<void>", ["loadUser"]],
     ["cartTotalLabel(name: string): string", []],
     ["loadUserAvatar", []],
     [{ name: "cartTotal", file: "src/cart.ts" }, []],
@@ -117,7 +121,7 @@ test("finds what CommonJS exports, and a library's function that has one word or
   });
   expect(
     describeReview(review)
-      .match(/(?<=^Before writing )\w+/gm)
+      .match(/(?<=Before writing )\w+/gm)
       .join(" "),
   ).toBe("formatDate debounce cloneDeep cloneDeep slugify ensure_text groupBy");
 });
@@ -165,7 +169,7 @@ test("maps requirements to files and tests, and says what does not add up", asyn
   });
   expect(review.budget.additions.slice(0, 3).map(({ without }) => without)).toEqual([
     "Nothing, if src/cart.ts can meet R1 without it.",
-    "R2 would have no code.",
+    "R2 may have no code.",
     "Nothing that the plan requires.",
   ]);
   expect(describeReview(review)).toContain("No test is linked to: R2, R3.");
@@ -181,7 +185,9 @@ test("names the plan's file from the project, however it was given", async () =>
 
 test("reads YAML as people write it", async () => {
   const text = "requirements:\n- REQ-1: Refund\nfiles:\n-\u00a0a.ts: the form (REQ-1)\n- test/a.test.ts (REQ-1)\n";
-  const { budget } = await useRepository(FILES).plan({}, { text });
+  const { plan } = useRepository(FILES);
+  const { budget } = await plan({}, { text });
+  expect(places(await plan({}, { text: `${text}- b.ts (REQ-2)\n` }))).toEqual(["unknown-requirement plan:6"]);
   expect(budget.requirements).toEqual([
     { id: "REQ-1", text: "Refund", files: ["a.ts"], tests: ["test/a.test.ts"], inferred: [] },
   ]);
@@ -229,7 +235,7 @@ test("reads a plan that names no ids, and calls nothing unneeded for its words a
     unlinked: ["src/main.ts"],
     fewestFiles: ["src/main.ts", "src/voucher.ts"],
   });
-  expect(describeReview(review)).toContain("Without the file src/main.ts: The plan does not say.");
+  expect(review.budget.additions[1]).toEqual({ kind: "file", name: "src/main.ts", without: null });
   expect(places(await plan({ requirements: ["Refund", "Email"] }))).toEqual(["requirement-unmet plan:1"]);
 });
 
@@ -251,7 +257,7 @@ test("only the same code is a finding, and the other matches are places to look"
     "Before writing loadUser, see loadUser, at src/cart.ts:9. Evidence: an export of the same name.",
   );
   expect(text).toContain("Before writing orderTotal, see cartTotal, at src/cart.ts:1.");
-  expect(text).toContain("1 finding, and 6 places to look for prior art.");
+  expect(text).toContain("1 finding, and 6 leads to check.");
 });
 
 test("a requirement that the existing checks cover needs no file, and another kind of id is no link", async () => {
@@ -262,13 +268,64 @@ test("a requirement that the existing checks cover needs no file, and another ki
   expect(review.findings.map(({ message }) => message)).toEqual(["R2 has no file and no test behind it: Email"]);
 });
 
+test("searches for what a plan's text adds and for the code that it shows, but not for what it quotes", async () => {
+  const text = `# Totals
+## Today
+~~~ts
+${TOTAL}~~~
+## Changes
+### \`src/due.ts\`
+Add \`loadUser(id: string)\` and \`PriceList\`. Add a call to \`cartTotal()\`.
+~~~typescript
+import { a } from "./a.ts";
+function first() {}
+${RENAMED}~~~
+`;
+  const review = await useRepository(FILES).plan({}, { text });
+  expect([places(review), places({ findings: review.leads })]).toEqual([
+    ["prior-art plan:19"],
+    ["prior-art plan:15", "prior-art plan:15"],
+  ]);
+  expect(review.costs.functions).toMatchObject([{ name: "amountDue", line: 19 }]);
+  expect(toSarif(review, "belay", "/").runs[0].results.map(({ kind, level }) => `${kind} ${level}`)).toEqual([
+    "fail note",
+    "review none",
+    "review none",
+  ]);
+});
+
+test("words alone drop no file, and make a requirement with nothing behind it a lead", async () => {
+  const review = await useRepository(FILES).plan({
+    requirements: ["AC1: Reject an empty cart", "AC1: Keep the cart", "Email a receipt"],
+    files: ["receipt/cart.ts", "receipt/empty-cart.ts"],
+  });
+  expect(review).toMatchObject({
+    findings: [],
+    leads: [{ message: expect.stringContaining("stands behind R3.") }],
+    budget: { fewestFiles: { length: 2 } },
+  });
+});
+
+test("a card needs no field, and its text gives its files and symbols", async () => {
+  const { plan } = useRepository(FILES);
+  const card = { title: "Fix a typo", body: "", scope: [], checks: [], file: "TASKS.md", line: 3 };
+  expect(await plan({}, { card })).toMatchObject({ findings: [], leads: [{ rule: "requirement-unmet" }] });
+  const body = "We need a helper `loadUser(id)`, e.g. `loadUser(1)`. Put it in `src/cart.ts`, with `test/a.test.ts`.";
+  expect(await plan({}, { card: { ...card, body } })).toMatchObject({
+    leads: [{ rule: "prior-art", file: "TASKS.md", line: 3 }],
+    budget: { requirements: { length: 3, 0: { files: ["src/cart.ts"], tests: ["test/a.test.ts"] } } },
+  });
+});
+
 test("reads the labelled lines of a card", async () => {
   const body = "- **Tags**: infra\n- **Details**: It returns 200.\n- **Files**: `src/health.ts`, `src/app.ts`";
   const card = { title: "Add a health check", body, scope: [], checks: [], file: "TASKS.md", line: 3 };
   const review = await useRepository(FILES).plan({}, { card });
   expect(review.budget.requirements).toMatchObject([
+    { text: "Add a health check" },
     { text: "It returns 200.", files: ["src/health.ts", "src/app.ts"] },
   ]);
+  expect(review.budget.fewestFiles).toHaveLength(2);
   expect(places(review)).toEqual([]);
 });
 
@@ -277,7 +334,8 @@ test("the fewest files are as few as any set that meets the same requirements", 
   await fc.assert(
     fc.property(fc.array(fc.subarray(ids, { minLength: 1 }), { maxLength: 7 }), (sets) => {
       const files = sets.map((requirements, index) => ({ path: `${index}`, requirements }));
-      const { fewestFiles } = drawBudget(parsePlan({ requirements: ids, files }), () => false).budget;
+      const plan = settle(draftOf({ requirements: ids, files }));
+      const { fewestFiles } = drawBudget(plan.requirements, link(plan), () => false);
       const covers = (chosen) => new Set(chosen.flat()).size === new Set(sets.flat()).size;
       const subsets = Array.from({ length: 2 ** sets.length }, (_, mask) =>
         sets.filter((_, index) => (mask >> index) & 1),
@@ -297,7 +355,6 @@ test.each([
   [JSON.stringify({ files: Array(501).fill("a") }), "files is too long: its limit is 500"],
   ['{"files": [""]}', "files.0.path is missing"],
   ['{"files": [{}]}', "files.0.path is missing"],
-  ['{"requirements": ["R2: a", "b"]}', "two requirements are called R2"],
 ])("refuses the plan %j", async (text, message) => {
   await expect(useRepository(FILES).plan({}, { text })).rejects.toThrow(message);
 });

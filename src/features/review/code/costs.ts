@@ -86,14 +86,14 @@ export function note(rule: string, file: string, line: number, message: string):
 /** Code that is still being written is cheap to change, so it is held to a lower limit. */
 export function unitFindings(
   file: string,
-  { name, line, lines, cognitive, cyclomatic, tangle, isExcused }: Unit,
+  { name, line, lines, cognitive, cyclomatic, tangle, excuse }: Unit,
   isNew: boolean,
 ): Finding[] {
   const limit = isNew ? LIMITS.new : LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
   const isDeep = tangle >= Math.max(limit.tangle, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_DEPTH;
   const isPyramid = tangle >= Math.max(PYRAMID.tangle, cyclomatic * PYRAMID.depth);
-  if (isExcused || !(isPyramid || (isDeep && cognitive > limit.cognitive))) return [];
+  if (excuse || !(isPyramid || (isDeep && cognitive > limit.cognitive))) return [];
   const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [
     note(

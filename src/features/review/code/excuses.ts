@@ -1,3 +1,5 @@
+import type { Unit } from "./facts.ts";
+
 const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join("|"), flags);
 
@@ -28,10 +30,10 @@ const COPYING = anyOf(
  * Whether a function is as it is on purpose. Codecs, which shift bits, and loops that jump to labels are written in one
  * piece for speed. `head` is its first lines and the comment above.
  */
-export function isExcused(head: string, source: string): boolean {
+export function excuseOf(head: string, source: string): Unit["excuse"] {
   const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
-  if ([LINTER, TUNED, TAKEN_FUNCTION].some((sign) => sign.test(head))) return true;
-  return TUNED.test(source) || count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3;
+  if ([LINTER, TUNED, TAKEN_FUNCTION].some((sign) => sign.test(head)) || TUNED.test(source)) return "stated";
+  return count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3 ? "apparent" : undefined;
 }
 
 /** Whether a file opens by saying that it is another project's. */

@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 24;
+export const FACTS_VERSION = 25;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -14,8 +14,8 @@ export interface Unit {
   isMember?: true;
   /** An overload or a declaration, which has no body. */
   isSignature?: true;
-  /** Its author has told a linter that its complexity is meant, says that it is a copy, or seems to have tuned it for speed. */
-  isExcused?: true;
+  /** Its author says that it is meant, copied or tuned for speed, or it only looks tuned. */
+  excuse?: "stated" | "apparent";
   /** Each parameter's type as written, or "". */
   parameters: string[];
   returns: string;

@@ -1,11 +1,13 @@
 export { type Change, concernOf, noteChange } from "./change.ts";
 export { type CodeReview, type DiffRequest, survey } from "./code.ts";
 export { costsOf, isOwnCode, note, unitFindings } from "./costs.ts";
-export { declaredIn, describeDependency, isManifest } from "./dependencies.ts";
-export { isTest, languageOf, OTHER_CODE } from "./languages.ts";
+export { type Declared, declaredIn, describeDependency, isManifest } from "./dependencies.ts";
+export type { Unit } from "./facts.ts";
+export type { Inventory } from "./inventory.ts";
+export { isTest, type Language, languageOf, OTHER_CODE } from "./languages.ts";
 export { describePriorArt, type Match } from "./match.ts";
-export { findPriorArt } from "./prior-art.ts";
+export { findPriorArt, type Wanted } from "./prior-art.ts";
 export { Sharing } from "./sharing.ts";
 export { dependencyShelves } from "./shelves.ts";
-export { wantedOf } from "./symbols.ts";
+export { type Planned, wantedIn } from "./symbols.ts";
 export { wordsOf } from "./words.ts";

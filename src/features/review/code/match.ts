@@ -11,11 +11,11 @@ export interface Match {
   dependency?: Omit<Dependency, "folder">;
 }
 
-export function describeMatch({ name, file, line, evidence, dependency }: Match): string {
+function describeMatch({ name, file, line, evidence, dependency }: Match): string {
   const from = dependency ? ` in ${dependency.name} ${dependency.version} (licence: ${dependency.licence})` : "";
   return `${name}${from}, at ${file}:${line}. Evidence: ${evidence.join("; ")}.`;
 }
 
 export function describePriorArt(symbol: string, match: Match): string {
-  return `${symbol} exists already as ${describeMatch(match)}`;
+  return `${match.isCopy ? `${symbol} exists already as` : `Before writing ${symbol}, see`} ${describeMatch(match)}`;
 }

@@ -20,6 +20,10 @@ export interface Wanted {
   /** Its signature, and its code if `hasBody`. */
   unit?: Unit;
   hasBody: boolean;
+  /** Where the plan has it. */
+  line: number;
+  /** The plan asks for it to be added, so one of its name in its own file is not what it means to change. */
+  isNew: boolean;
   /** Its code could not be parsed, so only its name is known. */
   isUnread: boolean;
   /** Functions that it will call, and modules that it will import. */
@@ -138,7 +142,7 @@ function matchesIn(file: SourceFile, wanted: Wanted, words: string[], sharing: S
   const matches: Match[] = [];
   function add(entry: Unit | { name: string; line: number }, found: Case): void {
     // A plan may name what it is going to change.
-    if (!found || (file.path === wanted.file && entry.name === wanted.name)) return;
+    if (!found || (!wanted.isNew && file.path === wanted.file && entry.name === wanted.name)) return;
     const isCopy = "print" in entry && isCopyOf(wanted, { file, unit: entry }, sharing);
     matches.push({ name: entry.name, file: file.path, line: entry.line, ...found, isCopy });
   }

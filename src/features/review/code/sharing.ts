@@ -51,7 +51,8 @@ export class Sharing {
     if (unit.print.text !== original.print.text || !haveSameTypes(unit, original)) return "not quite the same";
     if (isTooShort(unit, original, path === file.path)) return "short";
     const home = this.#files.get(path ?? "");
-    if (unit.isExcused || original.isExcused || file.isCopying || home?.isCopying) return "said to be meant";
+    if ([unit.excuse, original.excuse].includes("stated") || file.isCopying || home?.isCopying)
+      return "said to be meant";
     if (path === file.path) return undefined;
     if (file.isScript || home?.isScript) return "in a script that stands alone";
     if (path === undefined) return PLATFORM.test(file.path) || REALM.test(file.path) ? "in a twin" : undefined;

@@ -1,6 +1,6 @@
 import { locator } from "../finding.ts";
 import { isNested, score } from "./complexity.ts";
-import { admitsCopy, isBorrowed, isExcused } from "./excuses.ts";
+import { admitsCopy, excuseOf, isBorrowed } from "./excuses.ts";
 import type { Facts, Unit } from "./facts.ts";
 import type { Language } from "./languages.ts";
 import { Outline } from "./outline.ts";
@@ -164,9 +164,8 @@ class Walk {
     if (this.#recursive.has(unit)) unit.cognitive++;
     if (name && !isInside(node, this.#path)) this.#outline.define(name, wording);
     if (outer) outer.lines -= unit.endLine - unit.line;
-    if (unit.print.tokens < MIN_EXCUSED_TOKENS || !isExcused(this.#head(node), this.#source(node))) return;
-    unit.isExcused = true;
-    this.#stretches.length = stretches;
+    if (unit.print.tokens >= MIN_EXCUSED_TOKENS) unit.excuse = excuseOf(this.#head(node), this.#source(node));
+    if (unit.excuse) this.#stretches.length = stretches;
   }
 
   #head({ start, end }: Syntax): string {

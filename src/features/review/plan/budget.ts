@@ -1,14 +1,11 @@
 import { listOf } from "../../../base/text/index.ts";
-import { wordsOf } from "../code/index.ts";
-import type { Plan } from "./input.ts";
-import { isCode, isUpkeep } from "./upkeep.ts";
+import { unneededAmong } from "./gaps.ts";
+import type { Linked } from "./links.ts";
+import type { Requirement } from "./parts.ts";
 
 /** The search for the fewest files stops here, with the best set so far. */
 const MAX_STEPS = 5000;
-const EMPTY_WORDS = new Set(
-  wordsOf(`and or not no is are be must should can will when if it its to in on at by with from that this each all any as
-    src lib test spec index main ts tsx js py go rs add use make file`),
-);
+const LOST = { file: "code", symbol: "code", test: "test", dependency: "library" };
 
 interface Row {
   id: string;
@@ -19,158 +16,82 @@ interface Row {
   inferred: string[];
 }
 
-interface Addition {
-  kind: "file" | "symbol" | "test" | "dependency";
-  name: string;
-  /** What would break without it. */
-  without: string;
+interface Addition extends Pick<Linked, "kind" | "name"> {
+  /** What would break without it. Null if the plan does not say. */
+  without: string | null;
 }
 
 export interface Budget {
+  /** How many of each were read from the plan. */
+  counts: Record<Linked["kind"], number>;
   requirements: Row[];
-  /** The fewest of the planned files that leave no requirement with less than one, what those import, and the unlinked. */
+  /** The fewest files that leave each requirement one, what those import, and all whose links are not named. */
   fewestFiles: string[];
   additions: Addition[];
   /** Files and tests that share no words with any requirement, in a plan that names none for them. */
   unlinked: string[];
 }
 
-/** Something in the plan that does not add up. `about` is its text in the plan. */
-export interface Gap {
-  rule: string;
-  about: string;
-  message: string;
-}
-
-interface Item extends Omit<Addition, "without"> {
-  serves: string[];
-  isInferred: boolean;
-}
+const namesOf = (items: Linked[]): string[] => items.map(({ name }) => name);
 
 /** Maps each requirement to what stands behind it. `exists` says whether a file or a dependency is there already. */
-export function drawBudget(plan: Plan, exists: (name: string) => boolean): { budget: Budget; gaps: Gap[] } {
-  const gaps: Gap[] = [];
-  const meaning = (text: string): Set<string> => new Set(wordsOf(text).filter((word) => !EMPTY_WORDS.has(word)));
-  const wanted = plan.requirements.map(({ id, text }) => ({ id, text, words: meaning(text) }));
-  const byName = new Map(
-    wanted
-      .toReversed()
-      .flatMap(({ id, text }) => [text, id.replace(/^R/, ""), id].map((form) => [form.toLowerCase(), id])),
-  );
-  const kindOf = (id: string): string => /^([A-Z]+)-?\d+$/.exec(id)?.[1] ?? "R";
-  const kinds = new Set(["R", ...wanted.map(({ id }) => kindOf(id))]);
-
-  function item(kind: Item["kind"], name: string, ids: string[], ...about: (string | undefined)[]): Item {
-    // An id of another kind, such as a ticket's, is only part of the item's text.
-    const named = ids.filter((id) => byName.has(id.toLowerCase()) || kinds.has(kindOf(id)));
-    const serves = named.flatMap((reference) => {
-      const found = byName.get(reference.toLowerCase());
-      if (!found)
-        gaps.push({
-          rule: "unknown-requirement",
-          about: name,
-          message: `${name} names ${reference}, which is not a requirement.`,
-        });
-      return found ?? [];
-    });
-    if (named.length > 0) return { kind, name, serves: [...new Set(serves)], isInferred: false };
-    const words = meaning([name, ...about].join(" "));
-    const shared = wanted.map((each) => [...each.words].filter((word) => words.has(word)).length);
-    const enough = Math.max(1, Math.max(...shared) / 2);
-    return {
-      kind,
-      name,
-      serves: wanted.filter((_, index) => (shared[index] ?? 0) >= enough).map(({ id }) => id),
-      isInferred: true,
-    };
-  }
-
-  const symbols = plan.symbols.map(({ name = "", requirements, purpose }) =>
-    item("symbol", name, requirements, purpose),
-  );
-  const files = plan.files.map(({ path, requirements, purpose }) => {
-    const file = item("file", path, requirements, purpose);
-    const inside = symbols.filter((_, index) => plan.symbols[index]?.file === path);
-    return { ...file, serves: [...new Set([...file.serves, ...inside.flatMap(({ serves }) => serves)])] };
-  });
-  const tests = plan.tests.map(({ path, name, requirements, purpose }) =>
-    item("test", [path, name].filter(Boolean).join(": "), requirements, purpose),
-  );
-  const dependencies = plan.dependencies.map(({ name, requirements, purpose }) =>
-    item("dependency", name, requirements, purpose),
-  );
-  const importers = (name: string): string[] =>
-    plan.files.filter(({ imports }) => imports.includes(name)).map(({ path }) => path);
-  const byKind = { file: files, test: tests, symbol: symbols, dependency: dependencies };
+export function drawBudget(requirements: Requirement[], items: Linked[], exists: (name: string) => boolean): Budget {
   const links = Map.groupBy(
-    Object.values(byKind)
-      .flat()
-      .flatMap((each) => each.serves.map((id) => ({ id, each }))),
-    ({ id, each }) => `${each.kind} ${id}`,
+    items.flatMap((item) => item.serves.map((id) => ({ id, item }))),
+    ({ id, item }) => `${item.kind} ${id}`,
   );
-  const behind = (kind: Item["kind"], id: string): Item[] => links.get(`${kind} ${id}`)?.map(({ each }) => each) ?? [];
-  const namesOf = (items: Item[]): string[] => items.map(({ name }) => name);
-
-  const rows = plan.requirements.map(({ id, text }): Row => {
-    const [own, checks] = [behind("file", id), behind("test", id)];
-    const inferred = namesOf([...own, ...checks].filter(({ isInferred }) => isInferred));
-    return { id, text, files: namesOf(own), tests: namesOf(checks), inferred };
-  });
-  const loose = [...files, ...tests].filter(
-    ({ name, serves }) => rows.length > 0 && serves.length + importers(name).length === 0,
-  );
-  // That two texts share no word proves little. A missing link is a gap only where the plan names its other links.
-  const isNamed = (items: Item[]): boolean => items.some(({ isInferred }) => !isInferred);
-  const isCertain = { file: isNamed([...files, ...symbols]), test: isNamed(tests) };
-  const isUnneeded = ({ kind, name }: Item): boolean =>
-    kind === "test" ? isCertain.test : isCertain.file && isCode(name);
-  const unlinked = loose.filter((each) => !isUnneeded(each)).map(({ name }) => name);
-  const code = [...files, ...symbols];
-  gaps.push(...unmetGaps(rows, [...code, ...tests], code.length > 0 ? isCertain.file : isCertain.test));
-  for (const { kind, name } of loose.filter(isUnneeded)) {
-    const message = `The ${kind} ${name} serves no requirement. Name the one that it serves, or drop it.`;
-    gaps.push({ rule: `${kind}-unneeded`, about: name, message });
-  }
-
-  function without({ kind, name, serves }: Item): string {
-    const alone = serves.filter((id) => links.get(`${kind} ${id}`)?.length === 1);
-    if (alone.length > 0)
-      return `${listOf(alone, 10)} would have no ${kind === "test" ? "test" : kind === "dependency" ? "library" : "code"}.`;
-    if (importers(name).length > 0) return `${listOf(importers(name))} could not import it.`;
-    const isUnknown = unlinked.includes(name) || kind === "symbol" || kind === "dependency";
-    if (serves.length === 0) return isUnknown ? "The plan does not say." : "Nothing that the plan requires.";
-    const others = new Set(
-      serves.slice(0, 10).flatMap((id) => namesOf(behind(kind, id)).filter((other) => other !== name)),
-    );
-    return `Nothing, if ${listOf([...others])} can meet ${listOf(serves, 10)} without it.`;
-  }
-  const additions = [...files, ...symbols, ...tests, ...dependencies]
-    .filter(({ kind, name }) => kind === "symbol" || !exists(name))
-    .map((each) => ({ kind: each.kind, name: each.name, without: without(each) }));
-
-  const fewest = new Set(
-    smallestCover(files.toSorted((a, b) => b.serves.length - a.serves.length || +exists(b.name) - +exists(a.name))),
-  );
-  for (const { name } of files) if (unlinked.includes(name)) fewest.add(name);
-  for (const path of fewest) {
-    for (const other of plan.files.find((file) => file.path === path)?.imports ?? [])
-      if (files.some(({ name }) => name === other)) fewest.add(other);
-  }
-  return { budget: { requirements: rows, fewestFiles: [...fewest].sort(), additions, unlinked }, gaps };
+  const behind = (kind: Linked["kind"], id: string): Linked[] =>
+    links.get(`${kind} ${id}`)?.map(({ item }) => item) ?? [];
+  const { file = [], symbol = [], test = [], dependency = [] } = Object.groupBy(items, ({ kind }) => kind);
+  const unneeded = new Set(unneededAmong(items));
+  const isLoose = (item: Linked): boolean => item.serves.length + item.importers.length === 0 && !unneeded.has(item);
+  return {
+    counts: { file: file.length, symbol: symbol.length, test: test.length, dependency: dependency.length },
+    requirements: requirements.map(({ id, text }) => {
+      const [files, tests] = [behind("file", id), behind("test", id)];
+      const inferred = namesOf([...files, ...tests].filter(({ isInferred }) => isInferred));
+      return { id, text, files: namesOf(files), tests: namesOf(tests), inferred };
+    }),
+    fewestFiles: fewestOf(
+      file.filter((each) => !unneeded.has(each)),
+      exists,
+    ),
+    additions: items
+      .filter(({ kind, name }) => kind === "symbol" || !exists(name))
+      .map((item) => ({
+        kind: item.kind,
+        name: item.name,
+        without: unneeded.has(item) ? "Nothing that the plan requires." : without(item, behind),
+      })),
+    unlinked: requirements.length > 0 ? namesOf([...file, ...test].filter(isLoose)) : [],
+  };
 }
 
-/** `isCertain` says that the plan names the links of its files, or of its tests where it has nothing else. */
-function unmetGaps(rows: Row[], items: Item[], isCertain: boolean): Gap[] {
-  const gap = ({ text }: Row, message: string): Gap => ({ rule: "requirement-unmet", about: text, message });
-  const served = new Set(items.flatMap(({ serves }) => serves));
-  const unmet = rows.filter(({ id, text }) => !served.has(id) && !isUpkeep(text));
-  if (items.length === 0)
-    return unmet.slice(0, 1).map((row) => gap(row, "The plan names no file and no test for its requirements."));
-  return isCertain ? unmet.map((row) => gap(row, `${row.id} has no file and no test behind it: ${row.text}`)) : [];
+function without(item: Linked, behind: (kind: Linked["kind"], id: string) => Linked[]): string | null {
+  const { kind, serves, importers, isInferred, isExplained } = item;
+  if (isInferred && kind === "symbol") return null;
+  const alone = serves.filter((id) => behind(kind, id).length === 1);
+  if (alone.length > 0) return `${listOf(alone, 10)} ${isInferred ? "may" : "would"} have no ${LOST[kind]}.`;
+  if (importers.length > 0) return `${listOf(importers)} could not import it.`;
+  if (!isExplained) return null;
+  const others = new Set(
+    serves.slice(0, 10).flatMap((id) => namesOf(behind(kind, id).filter((other) => other !== item))),
+  );
+  return `Nothing, if ${listOf([...others])} can meet ${listOf(serves, 10)} without it.`;
+}
+
+/** Shared words are too little to drop a file for, so only one that names its requirements can go. */
+function fewestOf(files: Linked[], exists: (name: string) => boolean): string[] {
+  const named = files.filter(({ isExplained }) => isExplained);
+  const best = named.toSorted((a, b) => b.serves.length - a.serves.length || +exists(b.name) - +exists(a.name));
+  const staying = files.filter((file) => !named.includes(file) && file.importers.length === 0);
+  const fewest = new Set([...smallestCover(best), ...namesOf(staying)]);
+  for (const path of fewest) for (const { name, importers } of files) if (importers.includes(path)) fewest.add(name);
+  return [...fewest].sort();
 }
 
 /** Branch and bound. Of equal sets, the one whose items come first wins. */
-function smallestCover(items: Item[]): string[] {
+function smallestCover(items: Linked[]): string[] {
   let best: string[] | undefined;
   let steps = 0;
   function search(chosen: string[], open: string[]): void {

@@ -1,9 +1,20 @@
-import { languageOf, OTHER_CODE } from "../code/index.ts";
-
-export const MAX_ITEMS = 500;
-export const BULLET = /^\s*(?:[-*+]|\d+[.)]) +(?:\[.\] )?/;
+import { type Draft, emptyDraft, MAX_ITEMS } from "./parts.ts";
+import {
+  described,
+  idsIn,
+  namesAddedIn,
+  pathIn,
+  requirementIn,
+  sourcesIn,
+  symbolIn,
+  testIn,
+  treeOf,
+} from "./phrases.ts";
+import { type Entry, type Section, sectionsOf } from "./sections.ts";
 
 const PARTS = [
+  // What the work is not, and what is only to be read first.
+  ["aside", /\b(?:out of scope|non-goals?|references?|related|not to|to read|unchanged)\b/i],
   ["goal", /\bgoal\b/i],
   ["tests", /^(?!.*\bfiles\b).*\btest(?:s|ing)?\b|\btest files\b/i],
   ["requirements", /\b(?:requirements|(?:acceptance|success) criteria)\b/i],
@@ -11,148 +22,141 @@ const PARTS = [
   ["symbols", /\bsymbols\b|^[\W\d]*(?:new |planned )?functions(?: to \w+| \(.*\))*\W*$/i],
   ["dependencies", /\bdependencies\b/i],
 ] as const;
-type Part = (typeof PARTS)[number][0];
 
-/** A heading of these kinds says what the work is not, or only what to read first. */
-const ASIDE = /\b(?:out of scope|non-goals?|references?|related|not to|to read|unchanged)\b/i;
-const NO_ITEM = /^[\W_]*(?:none|n\/a)[\W_]*$/i;
+const NO_ITEM = /^\P{L}*(?:(?:none|n\/a)\P{L}*)?$/iu;
 /** Under that heading, plans also list the work that must come first. */
 const PACKAGE = /^`?(?!(?:task|story|phase|issue|[a-z])-?\d)[@\w][\w@/.^~<>=-]*`?(?:$|:| [—–(-])/i;
-const PATH =
-  /(?<=^|[\s`*(])(?:[\w.@~][\w.@[\]-]*\/(?:[\w.@[\]*/-]|\([a-z.-]+\))*(?:[\w/]|(?<=\/)\*\*?)|[\w.-]*\.[a-z]{1,6})(?=$|[\s`*,:;)])/;
-/** A line that is only a label, such as `**Files:**`, is a heading below all others. */
-const LABEL = /^(?:\*\*|__)([^*_\n]{1,60}?):?(?:\*\*|__):?\s*$|^([A-Z][\w /]{1,40}):\s*$/;
-const LABEL_LEVEL = 7;
+const BARE_FILE = /\b[A-Z][a-z]+file\b|\b(?:README|LICENSE|CHANGELOG)\b/;
 
-interface Section {
+/** What the headings above a section make of it. */
+interface Place {
   level: number;
-  title: string;
-  lines: string[];
-  fences: string[];
+  part?: (typeof PARTS)[number][0];
+  file?: string;
+  requirement?: string;
 }
 
-/** A plan's lists, from the headings, bullets, tables and file trees that people write them in. */
-export function readMarkdown(source: string): unknown {
-  const lists: Partial<Record<Part, (string | object)[]>> = {};
-  function add(part: Part, items: (string | object)[]): void {
-    // One item too many is enough to be refused.
-    lists[part] = (lists[part] ?? []).concat(items).slice(0, MAX_ITEMS + 1);
-  }
-  let goal = /^# (.+)/m.exec(source)?.[1];
-  const open: { level: number; part?: Part | "aside" }[] = [];
-  const sections = sectionsOf(source);
-  for (const section of sections) {
-    const { level, title, lines } = section;
-    while ((open.at(-1)?.level ?? 0) >= level && open.length > 0) open.pop();
-    // A heading that is a file's name stands for that file, whatever words the name holds.
-    const above = open.at(-1)?.part;
-    const isFile = above === "files" && pathIn(title) !== undefined;
-    const own = level > 1 && ASIDE.test(title) ? "aside" : PARTS.find(([, words]) => words.test(title))?.[0];
-    const part = above === "aside" ? above : isFile ? undefined : (own ?? above);
+/** A plan from the headings, bullets, tables, file trees and code that people write one in. */
+export function readMarkdown(source: string): Draft {
+  const draft = emptyDraft();
+  const mentioned = new Map<string, Entry>();
+  const places: Place[] = [{ level: -1 }];
+  for (const section of sectionsOf(source)) {
+    while ((places.at(-1) as Place).level >= section.level) places.pop();
+    const place = enter(section, places.at(-1) as Place, draft);
     // The title of the whole plan says nothing of its sections.
-    open.push({ level, part: level > 1 && part !== "goal" ? part : undefined });
-    if (isFile) add("files", fileOf(title));
-    else if (own === "goal") goal = lines.join(" ").trim();
-    else if (part && part !== "goal" && part !== "aside") add(part, itemsOf(part, section));
+    places.push(section.level > 1 && place.part !== "goal" ? place : { level: section.level });
+    if (place.part === "aside") continue;
+    readLists(section, place, draft);
+    if (place.part !== "tests") readCode(section, place, draft);
+    for (const entry of [section.title, ...section.entries])
+      for (const path of sourcesIn(entry.text)) if (!mentioned.has(path)) mentioned.set(path, entry);
+    if (Object.values(draft).some((list) => Array.isArray(list) && list.length > MAX_ITEMS)) break;
   }
-  const text = sections.flatMap(({ title, lines }) => [title, ...lines]);
-  return { goal, ...lists, files: lists.files?.length ? lists.files : mentionedIn(text, lists.tests) };
+  if (draft.files.length === 0) draft.files = [...mentioned].map(([path, entry]) => fileOf(path, entry));
+  return draft;
 }
 
-function sectionsOf(source: string): Section[] {
-  const sections: Section[] = [{ level: 0, title: "", lines: [], fences: [] }];
-  let fence: string | undefined;
-  for (const line of source.split("\n")) {
-    const { lines, fences } = sections.at(-1) as Section;
-    const mark = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
-    const [, hashes, title] = /^(#{1,6}) (.*)/.exec(line) ?? [];
-    const label = LABEL.exec(line)?.slice(1).join("");
-    if (fence !== undefined) {
-      if (mark?.startsWith(fence)) fence = undefined;
-      else fences[fences.length - 1] += `${line}\n`;
-    } else if (mark) {
-      fence = mark;
-      fences.push("");
-    } else if (hashes || label) {
-      sections.push({ level: hashes?.length ?? LABEL_LEVEL, title: title ?? label ?? "", lines: [], fences: [] });
-    } else if (/^ +\S/.test(line) && !BULLET.test(line) && lines.at(-1) && !/^\s*\|/.test(line)) {
-      lines[lines.length - 1] += ` ${line.trim()}`;
-    } else lines.push(line.trimEnd());
+/** A heading can itself be an item: a file, or a requirement with an id. */
+function enter({ level, title }: Section, above: Place, draft: Draft): Place {
+  const [here, path, { id, text }] = [{ ...above, level }, pathIn(title.text), requirementIn(title.text)];
+  if (level === 1) draft.goal ||= title.text;
+  if (above.part === "aside") return here;
+  if (above.part === "requirements" && id) {
+    draft.requirements.push({ id, text, line: title.line });
+    return { level, requirement: id };
   }
-  return sections;
-}
-
-function itemsOf(part: Exclude<Part, "goal">, { lines, fences }: Section): (string | object)[] {
-  const bullets = lines.filter((line) => BULLET.test(line));
-  const indent = (line = ""): number => line.search(/\S/);
-  const top = indent(bullets[0]);
-  const listed: string[][] = [];
-  for (const line of bullets) {
-    const [text, last] = [line.replace(BULLET, ""), listed.at(-1)];
-    // The items under a requirement are its details, and so are those under a file, unless they are files.
-    const isDetail = (): boolean =>
-      part === "files" ? Boolean(pathIn(last?.[0] ?? "")) && !startsWithPath(text) : part === "requirements";
-    if (indent(line) > top && isDetail()) last?.push(text);
-    else listed.push([text]);
+  if (above.part === "files" && path) {
+    draft.files.push(fileOf(path, title, above));
+    return { ...here, part: undefined, file: path };
   }
-  const items = [...listed.map((texts) => texts.join(" ")), ...rowsOf(lines)].filter(
-    (item) => item.trim() && !NO_ITEM.test(item),
-  );
-  const written = items.length > 0 ? items : lines.filter((line) => /\w/.test(line) && !NO_ITEM.test(line));
-  if (part === "files") return [...written, ...fences.flatMap(treeOf)].flatMap(fileOf);
-  if (part === "symbols") return [...items, ...fences.filter((body) => body.trim()).map((body) => ({ body }))];
-  if (part === "tests") return written.length > 0 ? written : fences.flatMap((fence) => /\w.*/.exec(fence) ?? []);
-  return part === "dependencies" ? items.filter((item) => PACKAGE.test(item)) : items;
+  const [own] =
+    PARTS.find(([part, words]) => words.test(title.text.slice(0, 200)) && (level > 1 || part !== "aside")) ?? [];
+  // The criteria under a requirement are its details.
+  const part = own === "requirements" && above.requirement ? undefined : (own ?? above.part);
+  return { ...here, part, file: sourcesIn(title.text)[0] ?? above.file };
 }
 
-/** The rows of tables, each as its cells with colons between. A row above a rule is a table's head. */
-function rowsOf(lines: string[]): string[] {
-  const isRule = (line = ""): boolean => /^[\s|:-]*$/.test(line) && line.includes("|") && line.includes("-");
-  return lines
-    .filter((line, at) => /^\s*\|/.test(line) && !isRule(line) && !isRule(lines[at + 1]))
-    .map((line) =>
-      line
-        .split("|")
-        .map((cell) => cell.trim())
-        .filter(Boolean)
-        .join(": "),
-    );
+function fileOf(path: string, { text, line }: Entry, place?: Place): Draft["files"][number] {
+  return { path, line, imports: [], purpose: text.replace(path, ""), requirements: linksOf(text, place) };
 }
 
-/** The files of a list or a drawn tree, each with its folders and its comment. */
-function treeOf(fence: string): string[] {
-  const folders: { depth: number; name: string }[] = [];
-  return fence.split("\n").flatMap((line) => {
-    const [, lead = "", name, rest = ""] = /^([\s│├└─|`+*-]*)(\S+)[\s#/←<-]*(.*)/.exec(line) ?? [];
-    if (!name) return [];
-    while ((folders.at(-1)?.depth ?? -1) >= lead.length) folders.pop();
-    if (name.endsWith("/")) folders.push({ depth: lead.length, name });
-    const path = folders.map((folder) => folder.name).join("") + name;
-    return /\w\.\w+$/.test(name) && pathIn(name) === name ? `\`${path}\` ${rest}` : [];
-  });
+const linksOf = (text: string, place?: Place): string[] => [
+  ...idsIn(text),
+  ...(place?.requirement ? [place.requirement] : []),
+];
+
+/** A list's items and a table's rows. With `isDetail`, what is indented under an item is part of it. */
+function itemsOf(entries: Entry[], isDetail?: (entry: Entry, item: Entry) => boolean): Entry[] {
+  const groups: [Entry, ...Entry[]][] = [];
+  for (const entry of entries.filter(({ depth }) => depth !== undefined)) {
+    const group = groups.at(-1);
+    if (group && Number(entry.depth) > Number(group[0].depth) && isDetail?.(entry, group[0])) group.push(entry);
+    else groups.push([entry]);
+  }
+  return groups
+    .slice(0, MAX_ITEMS + 1)
+    .map((group) => ({ ...group[0], text: group.map(({ text }) => text).join(" ") }));
 }
 
-function pathIn(text: string): string | undefined {
-  const start = text.slice(0, 300);
-  const quoted = start.match(/(?<=`)[^`\s]+(?=`)/g)?.map((span) => PATH.exec(span)?.[0]);
-  return quoted?.find(Boolean) ?? PATH.exec(start)?.[0];
+/** What stands under a file is its detail, unless it is a file too. */
+function isFileDetail({ text }: Entry, item: Entry): boolean {
+  const path = pathIn(text);
+  const isFile = path && /^[`*]*(?:(?:create|modify|update|test)\W*)?$/i.test(text.slice(0, text.indexOf(path)));
+  return pathIn(item.text) !== undefined && !isFile;
 }
 
-function startsWithPath(line: string): boolean {
-  const path = pathIn(line);
-  return path !== undefined && /^[`*]*(?:(?:create|modify|update|test)\W*)?$/i.test(line.slice(0, line.indexOf(path)));
+function readLists({ entries: all, blocks }: Section, place: Place, draft: Draft): void {
+  const entries = all.filter(({ text }) => !NO_ITEM.test(text));
+  const orLines = (items: Entry[]): Entry[] => (items.length > 0 ? items : entries.slice(0, MAX_ITEMS + 1));
+  switch (place.part) {
+    case "goal":
+      draft.goal = entries.map(({ text }) => text).join(" ") || draft.goal;
+      break;
+    case "requirements":
+      for (const { text, line } of itemsOf(entries, () => true))
+        draft.requirements.push({ ...requirementIn(text), line });
+      break;
+    case "files":
+      for (const item of orLines(itemsOf(entries, isFileDetail))) {
+        const path = pathIn(item.text) ?? BARE_FILE.exec(item.text)?.[0];
+        if (path) draft.files.push(fileOf(path, item, place));
+      }
+      for (const { text, line } of blocks)
+        for (const { path, note, index } of treeOf(text))
+          draft.files.push(fileOf(path, { text: note, line: line + index }, place));
+      break;
+    case "tests": {
+      const commands = blocks.flatMap(
+        ({ text, line }) => text.match(/\w.*/)?.map((first) => ({ text: first, line })) ?? [],
+      );
+      for (const { text, line } of entries.length > 0 ? orLines(itemsOf(entries)) : commands)
+        draft.tests.push({ ...testIn(text), line, requirements: linksOf(text, place) });
+      break;
+    }
+    case "symbols":
+      for (const { text, line } of itemsOf(entries, () => true))
+        draft.symbols.push({ ...symbolIn(text), line, file: place.file, uses: [] });
+      break;
+    case "dependencies":
+      for (const { text, line } of itemsOf(entries).filter((item) => PACKAGE.test(item.text))) {
+        const { head, ...rest } = described(text);
+        draft.dependencies.push({ name: head, line, ...rest });
+      }
+  }
 }
 
-/** An item that names a file, as `path: what follows it`. */
-function fileOf(item: string): string[] {
-  const path = pathIn(item) ?? /\b[A-Z][a-z]+file\b|\b(?:README|LICENSE|CHANGELOG)\b/.exec(item)?.[0];
-  const rest = path && item.slice(item.indexOf(path) + path.length).replace(/^(?::[\d-]+)?[\s`*:—–-]*/, "");
-  return path ? [`\`${path}\` ${rest}`] : [];
-}
-
-/** Where a plan has no list of files, those that its text names in code spans. */
-function mentionedIn(lines: string[], tests: (string | object)[] = []): string[] {
-  const paths = lines.flatMap((line) => line.match(/(?<=`)[\w.@/[\]-]+\.\w+(?=[`:])/g) ?? []);
-  const isListed = (path: string): boolean => tests.some((test) => String(test).includes(path));
-  return [...new Set(paths)].filter((path) => (languageOf(path) || OTHER_CODE.test(path)) && !isListed(path));
+/** The names that a section asks to add, and the code that it shows. */
+function readCode({ entries, blocks }: Section, { part, file: headed }: Place, draft: Draft): void {
+  const blank = { uses: [], requirements: [] };
+  let file = headed;
+  for (const { text, line, depth } of part === "symbols" ? [] : entries) {
+    if (part === "files" && depth === 0) file = sourcesIn(text)[0];
+    for (const name of namesAddedIn(text))
+      draft.symbols.push({ ...symbolIn(`\`${name}\``), ...blank, line, file, source: "added" });
+  }
+  for (const { text, line, language } of blocks.filter((block) => block.text.trim())) {
+    const source = part === "symbols" ? undefined : "shown";
+    if (language || !source) draft.symbols.push({ ...blank, body: text, line, file: headed, language, source });
+  }
 }

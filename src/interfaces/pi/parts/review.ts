@@ -16,6 +16,7 @@ const TOOLS = {
     description:
       "Before coding: find what exists already, check that the plan adds up, and see what it will cost. Advisory.",
     properties: {
+      path: text("A plan in Markdown, JSON or YAML"),
       goal: text(),
       requirements: texts(),
       files: items({ path: text(), imports: texts() }),
