@@ -19,6 +19,7 @@ test.each([
   ["repeats", "## One\n**Files:**\n- src/cart.ts\n## Two\n**Files:**\n- src/cart.ts\n- src/tax/rate.ts"],
   ["lines", "## Files\n\nCreate: `src/cart.ts`\n\nUpdate: `src/tax/rate.ts`"],
   ["steps", "## Steps\n1. Add `total()` to `src/cart.ts`.\n2. Read `rate.max` in `src/tax/rate.ts`."],
+  ["a task", "## Count references\n**Files:**\n- src/cart.ts\n- src/tax/rate.ts"],
   ["an aside", "## Files\n- src/cart.ts\n- src/tax/rate.ts\n## Related files\n- src/old.ts"],
 ])("finds a plan's files in %s", (_, text) => {
   const paths = read(`# Checkout\n\n${text}\n`).files.map(({ path }) => path);

@@ -14,7 +14,10 @@ import { type Entry, type Section, sectionsOf } from "./sections.ts";
 
 const PARTS = [
   // What the work is not, and what is only to be read first.
-  ["aside", /\b(?:out of scope|non-goals?|references?|related|not to|to read|unchanged)\b/i],
+  [
+    "aside",
+    /\b(?:out of scope|non-goals?|(?:reference|related|unchanged) files|files (?:not to|to read))\b|^\W*references\W*$/i,
+  ],
   ["goal", /\bgoal\b/i],
   ["tests", /^(?!.*\bfiles\b).*\btest(?:s|ing)?\b|\btest files\b/i],
   ["requirements", /\b(?:requirements|(?:acceptance|success) criteria)\b/i],
@@ -70,8 +73,7 @@ function enter({ level, title }: Section, above: Place, draft: Draft): Place {
     draft.files.push(fileOf(path, title, above));
     return { ...here, part: undefined, file: path };
   }
-  const [own] =
-    PARTS.find(([part, words]) => words.test(title.text.slice(0, 200)) && (level > 1 || part !== "aside")) ?? [];
+  const [own] = PARTS.find(([, words]) => words.test(title.text.slice(0, 200))) ?? [];
   // The criteria under a requirement are its details.
   const part = own === "requirements" && above.requirement ? undefined : (own ?? above.part);
   return { ...here, part, file: sourcesIn(title.text)[0] ?? above.file };
