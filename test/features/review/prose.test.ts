@@ -26,7 +26,7 @@ test.each([
     "default",
     "Do this: (1) stop it, (2) copy it, and (3) start it.",
     "list-in-sentence",
-    "Do this:\n- stop it\n- copy it\n- start it",
+    "Do this:\n1. stop it\n2. copy it\n3. start it",
   ],
   ["simple", "Press [Stop](a.md) if the light is red.", "condition-last", "If the light is red, press [Stop](a.md)."],
   ["simple", "Give a name and/or a number.", "vague", 'Write instead: "A, B or both"'],
@@ -36,7 +36,7 @@ test.each([
 });
 
 test("holds instructions to 20 words and descriptions to 25, only in the stricter modes", async () => {
-  const text = [sentence(20, "Open"), sentence(21, "Open"), sentence(25), sentence(26), sentence(41)].join("\n\n");
+  const text = [sentence(20, "Open"), sentence(21, "Open"), sentence(25), sentence(26), sentence(46)].join("\n\n");
   const lines = async (mode) => (await findingsOf(text, mode)).map(({ line }) => line);
   expect([await lines("simple"), await lines("ste"), await lines("default")]).toEqual([[3, 7, 9], [3, 7, 9], [9]]);
 });

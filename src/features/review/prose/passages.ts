@@ -5,23 +5,39 @@ import { lineStarts } from "../finding.ts";
 const OPAQUE = "\ue000";
 
 /** A stretch of prose. `text` is as long as its source, with all that is not prose masked. */
-export interface Passage {
+export interface Stretch {
   at: number;
   text: string;
+}
+
+export interface Passage extends Stretch {
   /** A heading or a row of a table is no sentence, so only its words are reviewed. */
   isFragment: boolean;
+  /** It is a paragraph, and is in no list or quotation. */
+  isBody: boolean;
 }
 
 const parser = new MarkdownIt({ html: true }).disable(["inline", "linkify", "replacements", "smartquotes"]);
 const FRONT_MATTER = /^(---|\+\+\+) *\n[\s\S]*?\n(?:\1|\.\.\.) *(?=\n|$)/;
 const NOT_WORDS =
   /(?<!`)(`{1,3})(?!`)[\s\S]{1,2000}?(?<!`)\1(?!`)|\b(?:[a-z]{2,10}:\/\/|www\.)[^\s<>)\]]*[^\s<>)\].,;:!?]|\$\$[^$]{1,2000}\$\$/g;
-const UNSEEN = /<!--[\s\S]{0,2000}?-->|!\[[^\]]{0,300}\]\([^)]{0,2000}\)|<\/?[a-zA-Z][^<>]{0,500}>|^[ \t>]+/gm;
-/** Links and emphasis are masked as \ue001, which is no word, and belongs to the sentence that it touches. */
-const MARKUP = /\]\([^)]{0,2000}\)|\]\[[^\]]{0,100}\]|[*[\]]/g;
+const UNSEEN = /<!--[\s\S]{0,2000}?-->|^[ \t>]+/gm;
+/** Links, images, tags and emphasis are masked as \ue001, which is no word, and belongs to the sentence that it touches. */
+const MARKUP =
+  /!\[[^\]]{0,300}\]\([^)]{0,2000}\)|<\/?[a-zA-Z][^<>]{0,500}>|\[\^\w{1,30}\]|\]\([^)]{0,2000}\)|\]\[[^\]]{0,100}\]|[*[\]]/g;
+/** Code that no fence holds, as happens when fences are nested: a drawn tree, columns, statements or keys. */
+const CODE = /[\u2500-\u257f]|\S {3,}(?:#|\/\/) |(?:[{}]|\);) *$|^ *(?:import|export) |^ *"[\w-]+": |\\n\\n/m;
+/** The wording of a licence or a pledge is not the writer's to change. */
+const LEGAL =
+  /\b(?:hereby|warranties|merchantability|be (?:held )?liable|copyright (?:notice|holder|owner)|licensor|harassment-free|sanctions|(?:under|with) the License|open source\s+license)/i;
+const LEGAL_TITLE = /code of conduct|contributor covenant|certificate of origin/i;
+/** What announces writing that is shown as a warning. */
+const BAD_WRITING =
+  /\b(?:(?:words?|phrases?|terms?|language) to (?:avoid|watch|cut)|(?:avoid|banned|forbidden|overused|filler)\b.{0,20}\b(?:words?|phrases?|terms?|language)|buzzwords?|clich[eé]s?|slop|(?:don't|do not|never) (?:say|write)\W*$)|^[\W_]*(?:before|bad|wrong|instead of)\b(?: \(.{0,40}\)| example)?[\W_]*$/i;
 
 const blank = (text: string): string => text.replace(/[^\n]/g, " ");
 
+/** The writer's own prose: all but code, legal wording and samples of bad writing. */
 export function passagesOf(source: string): Passage[] {
   const text = source
     .replaceAll("\r\n", " \n")
@@ -29,8 +45,10 @@ export function passagesOf(source: string): Passage[] {
     .replaceAll("\u00a0", " ")
     .replace(FRONT_MATTER, blank);
   const starts = lineStarts(text);
-  return parser.parse(text, {}).flatMap(({ type, map }) => {
-    if (!map || !["paragraph_open", "heading_open", "tr_open"].includes(type)) return [];
+  const passages: Passage[] = [];
+  let [isLegal, isAnnounced] = [false, false];
+  for (const { type, map, level } of parser.parse(text, {})) {
+    if (!map || !["paragraph_open", "heading_open", "tr_open"].includes(type)) continue;
     const at = starts[map[0]] as number;
     const masked = text
       .slice(at, starts[map[1]])
@@ -38,30 +56,11 @@ export function passagesOf(source: string): Passage[] {
       .replace(/^[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]|#{1,6}) +)+(?:\[[ xX]\] )?/, blank)
       .replace(UNSEEN, blank)
       .replace(MARKUP, (markup) => "\ue001".repeat(markup.length));
-    // Lines that each start with a label, such as `Name: value`, are no running text.
-    const labels = masked.match(/^ *[^\s:][^\n:]{0,30}:[\s\ue001]/gm)?.length ?? 0;
-    return [
-      {
-        at,
-        text: masked,
-        isFragment: type !== "paragraph_open" || labels > 2 || /^ *(import|export) |^ *\|/.test(masked),
-      },
-    ];
-  });
-}
-
-const END =
-  /(?<!\b(?:e\.g|i\.e|vs|cf|Mr|Mrs|Dr|St|No|Fig|approx|[A-Z]))[.!?]["'”’)_\ue001]*(?=\s+[^\sa-z]|\s+[a-z]{2}|\s*$)|[。！？]|:(?= *\n)|\n(?= *(?:[^\w\s\ue000\ue001("'“]|\d+[.)]) )/g;
-
-export function sentencesOf({ at, text }: Passage): Passage[] {
-  const ends = [...text.matchAll(END)].map(({ 0: mark, index }) => index + mark.length);
-  return [...ends, text.length].flatMap((end, index) => {
-    const part = text.slice(ends[index - 1] ?? 0, end);
-    const sentence = part.trim();
-    return sentence ? [{ at: at + end - part.trimStart().length, text: sentence, isFragment: false }] : [];
-  });
-}
-
-export function countWords(text: string): number {
-  return text.match(/[\p{L}\p{N}\ue000]\S*/gu)?.length ?? 0;
+    const isBody = type === "paragraph_open" && level === 0;
+    if (type === "heading_open") isLegal = LEGAL_TITLE.test(masked);
+    if (level === 0) isAnnounced = masked.length < 200 && BAD_WRITING.test(masked.trim());
+    if (isLegal || (isAnnounced && level > 0) || CODE.test(masked) || LEGAL.test(masked)) continue;
+    passages.push({ at, text: masked, isBody, isFragment: type !== "paragraph_open" || /^ *\|/m.test(masked) });
+  }
+  return passages;
 }

@@ -37,18 +37,18 @@ export const ALWAYS: PhraseRule[] = [
       at this point in time, at the present time, at this moment in time > now
       has the ability to, has the capability to, is able to, are able to, have the ability to ~ can
       with the exception of > except
-      with regard to, with regards to, in regard to, in regards to ~ about
+      with regard to, with regards to, in regard to, in regards to ~ about, on or for
       for the purpose of ~ to, or for
       until such time as > until
       in the near future > soon
       on a regular basis > regularly
       on a daily basis > daily
-      a large number of ~ many
-      the vast majority of, the majority of ~ most
+      the vast majority of ~ nearly all
+      the majority of ~ most
       each and every > every
       first and foremost > first
       in close proximity to > near
-      by means of > by
+      by means of ~ by, with or through
       the reason why > the reason
       in a timely manner > promptly
       end result > result
@@ -91,7 +91,7 @@ export const ALWAYS: PhraseRule[] = [
       it is important to note that, it's important to note that, it is worth noting that, it's worth noting that >
       it should be noted that, it is worth mentioning that, it's worth mentioning that, please note that >
       it goes without saying that, please be aware that, please be advised that >
-      needless to say, as a matter of fact, at the end of the day, for all intents and purposes, basically ~`),
+      needless to say, as a matter of fact, at the end of the day, for all intents and purposes ~`),
   },
   {
     rule: "hedge",
@@ -111,7 +111,6 @@ export const ALWAYS: PhraseRule[] = [
     phrases: table(`
       great question, excellent question, you're absolutely right, you are absolutely right ~
       i hope this helps, as an ai language model, i'd be happy to, i would be happy to, let's dive in, without further ado ~
-      please don't hesitate to, don't hesitate to, do not hesitate to ~
       in today's fast-paced, in the ever-evolving, in today's digital, look no further ~
       delve into, delves into, delving into ~ look at
       a testament to ~ shows
@@ -134,7 +133,7 @@ export const CONTROLLED: PhraseRule[] = [
       additionally, furthermore, moreover ~ also
       consequently ~ so
       sufficient ~ enough
-      numerous ~ many
+      numerous, a large number of ~ many
       initiate, initiates ~ start
       obtain ~ get
       assist ~ help
@@ -150,7 +149,7 @@ export const CONTROLLED: PhraseRule[] = [
       etc, and so on ~ the whole list, or "such as" before it
       as appropriate, as necessary, if appropriate, where appropriate, if applicable ~ the condition itself
       a number of, various, a variety of ~ the number, or their names
-      fairly, somewhat, relatively ~ a measure`),
+      basically, fairly, somewhat, relatively ~ a measure`),
   },
   {
     rule: "modal",

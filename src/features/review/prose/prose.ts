@@ -13,13 +13,15 @@ import { createWordRules, type Remark } from "./words.ts";
 
 export const MAX_MEGABYTES = 8;
 const MAX_EXAMPLE_LENGTH = 1000;
+/** A licence or a code of conduct is reviewed only when it is named. */
+const MARKDOWN = /(?<!(?:^|\/)(?:licen[cs]e[\w-]*|copying|code.of.conduct))\.(?:md|mdx|markdown)$/i;
 const LENIENT: Limits = {
   instructionWords: 40,
   descriptionWords: 40,
   paragraphSentences: Infinity,
-  isConditionFirst: false,
+  isControlled: false,
 };
-const SIMPLE: Limits = { ...LENIENT, instructionWords: 20, descriptionWords: 25, isConditionFirst: true };
+const SIMPLE: Limits = { ...LENIENT, instructionWords: 20, descriptionWords: 25, isControlled: true };
 const PROFILES: Partial<Record<Mode, Limits>> = { simple: SIMPLE, ste: { ...SIMPLE, paragraphSentences: 6 } };
 
 export interface ProseFinding extends Finding {
@@ -85,7 +87,7 @@ export async function reviewProse(
     );
   }
   for (const [name, text] of Object.entries(texts)) review(name, text);
-  for (const path of await listFiles(reach, paths, skipped, (name) => /\.(?:md|mdx|markdown)$/i.test(name))) {
+  for (const path of await listFiles(reach, paths, skipped, (name) => MARKDOWN.test(name))) {
     const text = await readSource(reach, path, MAX_MEGABYTES);
     if (typeof text === "string") review(shownPath(reach, path), text);
     else skipped.push(text);

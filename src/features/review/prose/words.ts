@@ -17,7 +17,23 @@ const CONTEXT = 30;
 const QUOTED = /"[^"\n]{1,80}"|“[^”\n]{1,80}”/g;
 /** A modal verb in such a clause gives no order. Nor is one in capitals unclear: RFC 2119 defines it. */
 const CLAUSE = /\b(?:when|whether|if|that|what|how|which|where)\s[^.,;:]*$/i;
-const REPEATED = /(?<![\w'’./-])(the|an?|to|of|and|for|with|are|be|from|or)\s{1,2}\1(?![\w'’/-]|\.\w)/gi;
+const REPEATED = /(?<![\w'’./-])(the|a|to|of|and|for|with|are|be|from|or)\s{1,2}\1(?![\w'’/-]|\.\w)/gi;
+
+/** These rules hold also for a phrase that stands alone, as "etc." and a project's terms often do. */
+const EVERYWHERE = ["vague", "modal", "project-term"];
+const NAMING = /\b(?:words?|phrases?|terms?|say|write|avoid)(?: like| such as)?:?[\s\ue001]+$/i;
+/** Where a phrase, which starts at \ue002, is meant literally or cannot be replaced. */
+const OTHER_SENSE =
+  /\ue002(?:in the event that\s+(?!the|an?\b|you|it|we|th|no|some|any)|approximately(?!\s+[\d\ue000])|at the end of the day(?!,))|(?:front|back|high|low)\s\ue002end|(?:%|fully|under|over)\s\ue002utili/i;
+
+/** Whether a phrase is talked about or is a name, rather than used. */
+function isMentioned(before: string, phrase: string, after: string, isBody: boolean): boolean {
+  const isMarked = /(?:^|\s)(?:['‘_]|\ue001)$/.test(before) && /^(?:['’_]|\ue001(?!\ue001))/.test(after);
+  const isName = /^[A-Z](?![' ’])/.test(phrase) && /(?:^|\s)[a-z]+[ \ue001]+$/.test(before);
+  const opens = /[|,:/(→][\s\ue001]*$/.test(before) || (!isBody && /^[\s\ue001]*$/.test(before));
+  const isAlone = opens && /^[.!?\ue001]*\s*(?:$|[|,/()→]|->)/.test(after);
+  return isMarked || isName || isAlone || NAMING.test(before);
+}
 
 const keyOf = (phrase: string): string => phrase.toLowerCase().replaceAll("’", "'").replace(/\s+/g, " ");
 
@@ -42,7 +58,7 @@ export function createWordRules(
     "gi",
   );
 
-  return ({ at, text }, source) => {
+  return ({ at, text, isBody }, source) => {
     // Words in quotation marks are somebody else's, or are being talked about.
     const own = text.replace(QUOTED, (quoted) => "\ue000".repeat(quoted.length));
     const line = source.slice(at, at + text.length);
@@ -50,17 +66,19 @@ export function createWordRules(
     for (const { 0: found, index } of own.matchAll(pattern)) {
       const [rule, better] = known.get(keyOf(found)) ?? [];
       if (!rule || !better) continue;
-      if (
-        rule.rule === "modal" &&
-        (found === found.toUpperCase() || CLAUSE.test(own.slice(Math.max(0, index - 80), index)))
-      )
-        continue;
+      const before = own.slice(Math.max(0, index - 80), index);
+      const after = own.slice(index + found.length, index + found.length + 80);
+      if (rule.rule === "modal" && (found === found.toUpperCase() || CLAUSE.test(before))) continue;
+      if (!EVERYWHERE.includes(rule.rule) && isMentioned(before, found, after, isBody)) continue;
+      if (OTHER_SENSE.test(`${before.slice(-12)}\ue002${found}${after.slice(0, 20)}`)) continue;
       const message = `"${found.replace(/\s+/g, " ")}" ${rule.fault}.`;
       remarks.push({ rule: rule.rule, at: at + index, message, ...improve(line, index, found, better) });
     }
     for (const { 0: found, 1: word = "", index } of own.matchAll(REPEATED)) {
       if (/[A-Z]/.test(found.slice(1))) continue;
-      const better = improve(line, index, found, { text: word, fits: true });
+      // "to to" is as often a slip for "to do".
+      const once = /^to$/i.test(word) ? { text: '"to", or "to do"', fits: false } : { text: word, fits: true };
+      const better = improve(line, index, found, once);
       remarks.push({ rule: "repeated-word", at: at + index, message: `"${word}" is written twice.`, ...better });
     }
     return remarks;
@@ -73,12 +91,13 @@ function improve(
   found: string,
   better: Better,
 ): Pick<Remark, "length" | "example" | "replacement"> {
-  if (!better.fits)
+  const following = text.slice(index + found.length, index + found.length + 200);
+  // A phrase can be dropped only where its sentence goes on.
+  if (!better.fits || (!better.text && !/^\s+\S/.test(following)))
     return {
       length: found.length,
       example: better.text ? `Write instead: ${better.text}` : "Leave it out, and start with the point.",
     };
-  const following = text.slice(index + found.length, index + found.length + 200);
   // Where a phrase is dropped, the next word takes its place.
   const next = better.text ? "" : (following.match(/^\s+[a-z]+(?=[\s,])|^\s+/)?.[0] ?? "");
   const words = better.text || next.trim();

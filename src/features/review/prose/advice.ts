@@ -1,0 +1,47 @@
+import { AUXILIARY, NO_ITEM, PRESENT_VERB, wordPattern } from "./grammar.ts";
+import { type Outline, opening, spansBetween } from "./outline.ts";
+import { countWords } from "./sentences.ts";
+
+const MIN_WORDS = 6;
+/** Where a sentence may turn to another idea. */
+const TURN = /[;:] +| *(?:—|→| – | -- ) *|, +(?=(?:but|so|which|while|because|since|then|although|whereas) )/g;
+const NO_IDEA =
+  /^(?:not|or|and|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^\ue002|^which .*, (?:and|or) /;
+const HAS_VERB = wordPattern(AUXILIARY, NO_ITEM, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
+
+/** For a sentence that only its writer can safely reword: the part to take out of it. */
+export function adviceOn(outline: Outline, excess: number): string | undefined {
+  return onSeries(outline) ?? onAside(outline, excess) ?? onTurn(outline);
+}
+
+function onSeries({ text, part }: Outline): string | undefined {
+  for (const [from, to] of spansBetween(text, TURN)) {
+    const items = spansBetween(text.slice(0, to), /, /g, from).map((span) => part(...span));
+    const joined = items.findIndex((item) => /^(?:and|or) /.test(item));
+    const end = joined < 0 ? items.length - 1 : joined;
+    const middle = items.slice(end - 3, end);
+    if (end < (joined < 0 ? 5 : 4) || middle.some((item) => NO_ITEM.test(item))) continue;
+    return `Make a list of the series that holds ${middle.slice(1).map(opening).join(" and ")}.`;
+  }
+  return undefined;
+}
+
+function onAside({ text, part }: Outline, excess: number): string | undefined {
+  const aside = [...text.matchAll(/\ue002+/g)]
+    .map(({ 0: mask, index }) => part(index, index + mask.length))
+    .find((each) => /^\(.*\)$/.test(each) && countWords(each) >= Math.max(excess, MIN_WORDS));
+  return aside && `Give the aside ${opening(aside.slice(1, -1))} a sentence of its own.`;
+}
+
+function onTurn({ text, part }: Outline): string | undefined {
+  const hasAside = text.split(/—| – | -- /).length > 2;
+  const distance = (at: number): number => Math.abs(at - text.length / 2);
+  const [turn] = spansBetween(text, TURN)
+    .filter(([from, to]) => HAS_VERB.test(text.slice(from, to)) && !NO_IDEA.test(text.slice(from)))
+    .map(([from]) => from)
+    .filter((at) => !(hasAside && /[—–-] *$/.test(text.slice(0, at))))
+    .filter((at) => !(text.startsWith("then ", at) && /\b(?:if|when)\b/i.test(text)))
+    .filter((at) => Math.min(countWords(part(0, at)), countWords(part(at))) >= MIN_WORDS)
+    .sort((a, b) => distance(a) - distance(b));
+  return turn ? `Give each idea a sentence. Reword the part from ${opening(part(turn))} to stand alone.` : undefined;
+}

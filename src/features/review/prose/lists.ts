@@ -1,0 +1,164 @@
+import {
+  AUXILIARY,
+  BASE_VERB,
+  DEPENDENT,
+  NO_ITEM,
+  PAST_VERB,
+  PREPOSITION,
+  PRESENT_VERB,
+  wordPattern,
+} from "./grammar.ts";
+import { capital, type Outline, type Span, spansBetween } from "./outline.ts";
+import { countWords } from "./sentences.ts";
+
+export interface List {
+  lead: string;
+  items: string[];
+}
+
+/** One way to read a sentence as a lead-in and a series. */
+interface Reading {
+  /** Where the first item starts, or -1 if the sentence has no such lead-in. */
+  from: number;
+  separator: RegExp;
+  /** Whether these are surely the items of one series. The last is given without its "and" or "or". */
+  fits(items: string[], isJoined: boolean): boolean;
+}
+
+const MIN_ITEMS = 4;
+/** Two numbered parts make a list only in a sentence longer than this. */
+const LONG_PAIR_WORDS = 35;
+const MIN_SERIES_WORDS = 18;
+/** Words times items: four items need 25 words between them, and five need 20. */
+const MIN_SERIES_WEIGHT = 100;
+const CONJUNCTION = /^(?:and|or) /;
+const BREAK = /[;:] |[—–→]| --? /;
+const HAS_AUXILIARY = wordPattern(AUXILIARY);
+const HAS_DEPENDENT = wordPattern(DEPENDENT);
+const HAS_PREPOSITION = wordPattern(PREPOSITION);
+const CLAUSE = wordPattern(AUXILIARY, DEPENDENT, "but|not|e\\.g|i\\.e|etc|such|then|plus", "\\w+(?:s|ed) (?:the|an?)");
+const ACTION = new RegExp(`^(?:${PRESENT_VERB} (?!(?:for|of|and) )|${BASE_VERB} (?:the|an?|it) )`, "i");
+/** A word under which the actions after it could stand, as in "Ask it to build, test and ship". */
+const GOVERNOR = wordPattern(DEPENDENT, AUXILIARY, `to ${BASE_VERB}`, "not|never|lets?|helps?");
+const SUBJECT = new RegExp(
+  `^(?:I|We|It|This|(?:The|This|Each) (?:[\\w-]+ )?[\\w-]+|[\\ue000\\ue002]+) (?=(?:${PRESENT_VERB}|${PAST_VERB}) )`,
+);
+const BEFORE_STEPS = /^(?:[^,]+, )?(?:you|we|I)(?:['’]ll| will| must| should| can| need to| have to)+ /i;
+const INTRODUCER =
+  /^(?:[^,]+, )??[^,]+?,? (?:includes?|including|such as|contains|covers|consists of|supports?|provides|offers|adds|requires|needs|handles|involves)(?: for)? /;
+/** All before the only article of the first item, as in "It touches the parser, the loader". */
+const BEFORE_ARTICLE = /^\S+ (?:(?!(?:the|an?) )[^ ,]+ )+(?=(?:the|an?) (?:(?!(?:the|an?) )[^ ,]+ )*[^ ,]+, )/;
+
+/** The sentence as a list, if it has one of the few shapes in which it is certain where each item starts and ends. */
+export function listOf(outline: Outline): List | undefined {
+  if (/[:?,;]$/.test(outline.text)) return undefined;
+  return (
+    numbered(outline) ??
+    readingsOf(outline)
+      .map((reading) => series(outline, reading))
+      .find(Boolean)
+  );
+}
+
+/** "Do this: (1) stop it, (2) copy it, and (3) start it." */
+function numbered({ label, text, part }: Outline): List | undefined {
+  const marks = [...text.matchAll(/(?<![^ ])\ue002{3}(?= )/g)]
+    .map(({ index }) => index)
+    .filter((at) => /^\([1-9a-i]\)$/.test(part(at, at + 3)));
+  const order = marks.map((at) => part(at + 1, at + 2)).join("");
+  if (
+    marks.length < (lengthOf(text) > LONG_PAIR_WORDS ? 2 : 3) ||
+    !("123456789".startsWith(order) || "abcdefghi".startsWith(order))
+  )
+    return undefined;
+  const spans = marks.map((at, index): Span => [at + 3, marks[index + 1] ?? text.length]);
+  const last = text.slice(spans.at(-1)?.[0]);
+  const isSeparated = spans.slice(0, -1).every((span) => /(?:[,;]| and| or) +$/.test(text.slice(...span)));
+  if (!isSeparated || BREAK.test(last) || (last.includes(", ") && !text.includes("; "))) return undefined;
+  const lead = part(0, marks[0]).replace(/[\s:—–,]*$/, "");
+  const items = spans.map((span, index) => `${index + 1}. ${part(...span).replace(/(?:[,;]? and|[,;.])$/, "")}`);
+  return { lead: lead ? `${label}${lead}:` : label.trim(), items };
+}
+
+function readingsOf({ label, text }: Outline): Reading[] {
+  const after = (lead: RegExp): number => lead.exec(text)?.[0].length ?? -1;
+  const opening = (from: number): number => (HAS_DEPENDENT.test(text.slice(0, Math.max(0, from))) ? -1 : from);
+  const colon = after(/^.+?: +/);
+  const announced = colon < 0 && label ? 0 : colon;
+  const areNouns = (items: string[], isJoined: boolean): boolean => isJoined && areThings(items);
+  return [
+    {
+      from: announced,
+      separator: /; /g,
+      fits: (items, isJoined) => isJoined || !items.some((item) => HAS_AUXILIARY.test(item)),
+    },
+    {
+      from: Math.max(colon, 0),
+      separator: /, /g,
+      fits: (items, isJoined) => isJoined && areActions(items, [BASE_VERB, PRESENT_VERB]),
+    },
+    { from: colon, separator: /, /g, fits: (items, isJoined) => (isJoined || items.length > 4) && areThings(items) },
+    {
+      from: after(SUBJECT),
+      separator: /, /g,
+      fits: (items, isJoined) => isJoined && areActions(items, [PRESENT_VERB, PAST_VERB]),
+    },
+    {
+      from: after(BEFORE_STEPS),
+      separator: /, /g,
+      fits: (items, isJoined) => isJoined && areActions(items, [BASE_VERB]),
+    },
+    { from: opening(after(INTRODUCER)), separator: /, /g, fits: areNouns },
+    {
+      from: opening(after(BEFORE_ARTICLE)),
+      separator: /, /g,
+      fits: (items, isJoined) => areNouns(items, isJoined) && items.every((item) => /^(?:the|an?) /.test(item)),
+    },
+  ];
+}
+
+/** An aside or a link counts as one word. */
+const lengthOf = (item: string): number => countWords(item.replaceAll("\ue002", "x"));
+
+/** Each item opens with a verb in the same form. */
+function areActions(items: string[], forms: string[]): boolean {
+  const isParallel = forms.some((form) => items.every((item) => new RegExp(`^${form} `, "i").test(item)));
+  return isParallel && !items.slice(0, -1).some((item) => GOVERNOR.test(item));
+}
+
+/** The items are plain phrases, and nothing in the first or the last could belong to them all. */
+function areThings(items: string[]): boolean {
+  const middle = items.slice(1, -1);
+  const longest = Math.max(...middle.map(lengthOf));
+  const areQualified = middle.filter((item) => HAS_PREPOSITION.test(item)).length * 2 >= middle.length;
+  const isOpen = (item = ""): boolean => lengthOf(item) > longest + 1 || (!areQualified && HAS_PREPOSITION.test(item));
+  return !isOpen(items[0]) && !isOpen(items.at(-1)) && !items.some((item) => CLAUSE.test(item) || ACTION.test(item));
+}
+
+function series({ label, text, part }: Outline, { from, separator, fits }: Reading): List | undefined {
+  if (from < 0) return undefined;
+  const spans = spansBetween(text, separator, from);
+  const parts = spans.map((span) => text.slice(...span).trim());
+  const last = parts.pop() as string;
+  const items = [...parts, last.replace(CONJUNCTION, "").replace(/^(?:then|finally) /, "")];
+  const written = spans.map((span) => part(...span).replace(CONJUNCTION, ""));
+  const size = items.reduce((sum, item) => sum + lengthOf(item), 0);
+  // A few items, or a run of single words, read well as they are.
+  const isLong = size >= Math.max(MIN_SERIES_WORDS, items.length * 2) && size * items.length >= MIN_SERIES_WEIGHT;
+  if (items.length < MIN_ITEMS || !isLong || items.some((item) => NO_ITEM.test(item) || BREAK.test(item)))
+    return undefined;
+  const isJoined = CONJUNCTION.test(last);
+  if (written.some((item) => /^\(\w\)/.test(item)) || (!isJoined && / or /.test(last)) || !fits(items, isJoined))
+    return undefined;
+
+  const lead = part(0, from).replace(/ ?:$/, "");
+  // A pronoun is too little to lead a list, so each item repeats it.
+  const subject = /^(?:I|We|It|This)$/.test(lead) ? `${lead} ` : "";
+  const bullets = written.map((item, index) => {
+    const own = index === written.length - 1 ? item.replace(/\.$/, "") : item;
+    // A bare list reads as "and", so an "or" stays.
+    const joint = last.startsWith("or ") && index === written.length - 2 ? ", or" : "";
+    return `- ${subject}${/^\p{Lu}\p{Ll}/u.test(text) && !lead ? capital(own) : own}${joint}`;
+  });
+  return { lead: lead && !subject ? `${label}${lead}:` : label.trim(), items: bullets };
+}

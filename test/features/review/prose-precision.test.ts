@@ -1,0 +1,151 @@
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { reviewProse } from "../../../src/features/review/index.ts";
+import { useMachine, writeFiles } from "../../support/index.ts";
+
+async function findingsOf(text, mode, machine = useMachine()) {
+  return (await reviewProse({ texts: { text }, mode }, { cwd: machine.project })).findings;
+}
+
+const examplesOf = async (rule, text, mode) =>
+  (await findingsOf(text, mode)).filter((each) => each.rule === rule).map(({ example }) => example);
+
+const THINGS = [
+  "a faster parser",
+  "a shared build cache",
+  "a new login page",
+  "a smaller install size",
+  "a dark colour theme",
+];
+const SERIES = `${THINGS.slice(0, -1).join(", ")}, and ${THINGS.at(-1)}`;
+const BULLETS = THINGS.map((thing) => `- ${thing}`).join("\n");
+const MORE = `a clearer error page, ${SERIES}`;
+const MORE_BULLETS = `- a clearer error page\n${BULLETS}`;
+
+test.each([
+  [`It brings six things: ${MORE}.`, `It brings six things:\n${MORE_BULLETS}`],
+  [`**News:** The release includes ${MORE}.`, `**News:** The release includes:\n${MORE_BULLETS}`],
+  [`The release introduces ${MORE}.`, `The release introduces:\n${MORE_BULLETS}`],
+  [`Much is new, including ${MORE}.`, `Much is new, including:\n${MORE_BULLETS}`],
+  [
+    "I moved the parser into its own file, added tests for empty input, fixed the retry loop, removed two dead helpers, and updated the manual.",
+    "- I moved the parser into its own file\n- I added tests for empty input\n- I fixed the retry loop\n- I removed two dead helpers\n- I updated the manual",
+  ],
+  [
+    "The script reads the key from a hidden prompt, checks it against the server, writes a short log, sends one test message, and stores the result.",
+    "The script:\n- reads the key from a hidden prompt\n- checks it against the server\n- writes a short log\n- sends one test message\n- stores the result",
+  ],
+  [
+    "To set it up, you need to clone the repository, install the packages with npm, copy the sample settings, run the two migrations, and start the local server.",
+    "To set it up, you need to:\n- clone the repository\n- install the packages with npm\n- copy the sample settings\n- run the two migrations\n- start the local server",
+  ],
+  [
+    "Stop the old server first, copy the data folder to a safe disk, install the new version, run the migration, and then start the server again.",
+    "- Stop the old server first\n- Copy the data folder to a safe disk\n- Install the new version\n- Run the migration\n- Then start the server again",
+  ],
+  [
+    "It fails if: (a) the disk is full, (b) the key is old, or (c) you quit.",
+    "It fails if:\n1. the disk is full\n2. the key is old, or\n3. you quit",
+  ],
+])("makes a list of %j", async (text, example) => {
+  expect(await examplesOf("list-in-sentence", text)).toEqual([example]);
+});
+
+test.each([
+  [
+    "is short",
+    "It suits small tools, local agents, web servers, old phones, and large teams, or so we like to think when we are in a good mood.",
+  ],
+  ["has a tail that belongs to every item", `The release includes ${MORE} for all paying users.`],
+  ["may belong to its first item", `The release includes a guide to ${MORE}.`],
+  [
+    "may stand under another verb",
+    "Ask the agent to read the long manual, check the two settings, write a short plan, run the whole suite, and send a report.",
+  ],
+  ["is quoted", `Write this: "It brings six things: ${MORE}."`],
+  ["is in an aside", `It is new (it includes ${MORE}).`],
+  ["only refers to steps", "Compare step (1) with step (2) before you start step (3) again."],
+])("makes no list of a series that %s", async (_, text) => {
+  expect(await examplesOf("list-in-sentence", text)).toEqual([]);
+});
+
+const LEFT = "The cache is kept on the local disk of each worker between two runs";
+const RIGHT = "can be out of date for a few minutes after a deploy";
+
+test.each([
+  [`${LEFT}; it ${RIGHT}.`, `${LEFT}. It ${RIGHT}.`],
+  [`${LEFT}, but the index ${RIGHT}.`, `${LEFT}. But the index ${RIGHT}.`],
+  [`**Note:** ${LEFT}, which means it ${RIGHT}.`, `**Note:** ${LEFT}. This means it ${RIGHT}.`],
+  [`> ${LEFT},\n> and it ${RIGHT}.`, `${LEFT}. It ${RIGHT}.`],
+  [
+    `${LEFT}, which ${RIGHT} of ours.`,
+    'Give each idea a sentence. Reword the part from "which can be out of date…" to stand alone.',
+  ],
+  [`${LEFT} (and it ${RIGHT}).`, 'Give the aside "and it can be out of…" a sentence of its own.'],
+  [
+    `${LEFT} for logs, reports, old keys, lock files, and the notes that nobody ever reads.`,
+    'Make a list of the series that holds "old keys" and "lock files".',
+  ],
+  [`If ${LEFT.toLowerCase()}, and it ${RIGHT}, tell us.`, expect.stringContaining("For example")],
+  [`${LEFT} **now, but it ${RIGHT}**.`, expect.stringContaining("For example")],
+])("cuts %j only between whole clauses", async (text, example) => {
+  expect(await examplesOf("long-sentence", text, "simple")).toEqual([example]);
+});
+
+test.each([
+  "Fix a crash when the list is empty.",
+  "Use a hook that fires when the file is saved.",
+  "Set the flag to log a line when the disk is full.",
+  "Make sure it stops if the disk is full.",
+  "Use when the disk is nearly full.",
+])("leaves the condition where it is in %j", async (text) => {
+  expect(await examplesOf("condition-last", text, "ste")).toEqual([]);
+});
+
+const HALF =
+  "the worker reads one job from the queue and writes its result to the store that all the other workers share with it";
+
+test.each([
+  ["a sentence that ends in a letter", `First ${HALF} as plan B. Then ${HALF}.`],
+  ["a label", `**When ${HALF}:** ${HALF}.`],
+  ["separate lines", "Keep each change small enough to read\n".repeat(30)],
+  ["lettered lines", `a) ${HALF}\nb) ${HALF}\nc) ${HALF}`],
+  [
+    "a tree in a nested fence",
+    `\`\`\`md\n\`\`\`\nsrc/\n${"├── lib/ holds the shared parts\n".repeat(12)}\`\`\`\n\`\`\``,
+  ],
+  ["a run of names", `${"red, green, blue, ".repeat(20)}black.`],
+  ["a long quotation", `She wrote: "First ${HALF}, and ${HALF} and ${HALF}."`],
+  ["a licence", `Leave is hereby given so that ${HALF} and ${HALF} prior to use.`],
+  ["a table of words", "| Not | But |\n|-|-|\n| Groundbreaking | New |\n| utilize | use |"],
+  ["a series of words", "Pick a level (new, good, world-class)."],
+  ["a named word", "The word seamless says little, and *utilize* is long."],
+  ["a sample", "**Before:**\n\n> We utilize a seamless cache."],
+  ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],
+  ["a name", "Flags come from Unleash today."],
+  ["a literal sense", "Read the field in the event that fired. The disk is 90% utilized."],
+])("finds nothing in %s", async (_, text) => {
+  expect(await findingsOf(text)).toEqual([]);
+});
+
+test("a folder's licence is reviewed only when it is named", async () => {
+  const { project } = useMachine();
+  writeFiles(project, { "LICENSE.md": "Ask prior to use.", "notes.md": "Ask prior to use." });
+  const files = async (path) =>
+    (await reviewProse({ paths: [path] }, { cwd: project })).findings.map(({ file }) => file);
+  expect([await files("."), await files("LICENSE.md")]).toEqual([["notes.md"], ["LICENSE.md"]]);
+});
+
+test("wrapping and line ends change no finding", async () => {
+  const machine = useMachine();
+  const text = `${LEFT} of the Linux build and of the Windows build that Jenkins starts each night; it ${RIGHT} to Berlin, Paris or Rome. It includes ${MORE}.`;
+  const read = async (each) =>
+    (await findingsOf(each, "default", machine)).map(({ message, example }) => [message, example]);
+  const expected = await read(text);
+  expect(expected).toHaveLength(2);
+  await fc.assert(
+    fc.asyncProperty(fc.integer({ min: 60, max: 120 }), fc.constantFrom("\n", "\r\n"), async (width, end) => {
+      expect(await read(text.replace(new RegExp(`(.{1,${width}})(?: |$)`, "g"), `$1${end}`))).toEqual(expected);
+    }),
+  );
+});
