@@ -62,6 +62,10 @@ test.each([
     "may stand under another verb",
     "Ask the agent to read the long manual, check the two settings, write a short plan, run the whole suite, and send a report.",
   ],
+  [
+    "ends in words about every step",
+    "Build the app, copy the files, write the log, run the checks, and send the report in one single call to the shell.",
+  ],
   ["is quoted", `Write this: "It brings six things: ${MORE}."`],
   ["is in an aside", `It is new (it includes ${MORE}).`],
   ["only refers to steps", "Compare step (1) with step (2) before you start step (3) again."],
@@ -98,6 +102,8 @@ test.each([
   "Set the flag to log a line when the disk is full.",
   "Make sure it stops if the disk is full.",
   "Use when the disk is nearly full.",
+  "STOP here if the disk is full.",
+  'Use it when they ask "is it full?"',
 ])("leaves the condition where it is in %j", async (text) => {
   expect(await examplesOf("condition-last", text, "ste")).toEqual([]);
 });
@@ -122,6 +128,7 @@ test.each([
   ["a named word", "The word seamless says little, and *utilize* is long."],
   ["a sample", "**Before:**\n\n> We utilize a seamless cache."],
   ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],
+  ["a real order", "Apply the rules in order to each line."],
   ["a name", "Flags come from Unleash today."],
   ["a literal sense", "Read the field in the event that fired. The disk is 90% utilized."],
 ])("finds nothing in %s", async (_, text) => {

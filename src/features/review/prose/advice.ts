@@ -6,7 +6,7 @@ const MIN_WORDS = 6;
 /** Where a sentence may turn to another idea. */
 const TURN = /[;:] +| *(?:—|→| – | -- ) *|, +(?=(?:but|so|which|while|because|since|then|although|whereas) )/g;
 const NO_IDEA =
-  /^(?:not|or|and|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^\ue002|^which .*, (?:and|or) /;
+  /^(?:not|or|and|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^\ue002|^an? .*, .*, |^which .*, (?:and|or) /;
 const HAS_VERB = wordPattern(AUXILIARY, NO_ITEM, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
 
 /** For a sentence that only its writer can safely reword: the part to take out of it. */

@@ -26,11 +26,12 @@ interface Reading {
 }
 
 const MIN_ITEMS = 4;
-/** Two numbered parts make a list only in a sentence longer than this. */
+/** Two numbered parts make a list only after a colon, in a sentence longer than this. */
 const LONG_PAIR_WORDS = 35;
 const MIN_SERIES_WORDS = 18;
 /** Words times items: four items need 25 words between them, and five need 20. */
 const MIN_SERIES_WEIGHT = 100;
+const TAIL_WORDS = 3;
 const CONJUNCTION = /^(?:and|or) /;
 const BREAK = /[;:] |[—–→]| --? /;
 const HAS_AUXILIARY = wordPattern(AUXILIARY);
@@ -67,7 +68,7 @@ function numbered({ label, text, part }: Outline): List | undefined {
     .filter((at) => /^\([1-9a-i]\)$/.test(part(at, at + 3)));
   const order = marks.map((at) => part(at + 1, at + 2)).join("");
   if (
-    marks.length < (lengthOf(text) > LONG_PAIR_WORDS ? 2 : 3) ||
+    marks.length < (lengthOf(text) > LONG_PAIR_WORDS && part(0, marks[0]).endsWith(":") ? 2 : 3) ||
     !("123456789".startsWith(order) || "abcdefghi".startsWith(order))
   )
     return undefined;
@@ -123,7 +124,10 @@ const lengthOf = (item: string): number => countWords(item.replaceAll("\ue002", 
 /** Each item opens with a verb in the same form. */
 function areActions(items: string[], forms: string[]): boolean {
   const isParallel = forms.some((form) => items.every((item) => new RegExp(`^${form} `, "i").test(item)));
-  return isParallel && !items.slice(0, -1).some((item) => GOVERNOR.test(item));
+  const others = items.slice(0, -1);
+  // A long last item may end in words that belong to them all.
+  const hasTail = lengthOf(items.at(-1) ?? "") > Math.max(...others.map(lengthOf)) + TAIL_WORDS;
+  return isParallel && !hasTail && !others.some((item) => GOVERNOR.test(item));
 }
 
 /** The items are plain phrases, and nothing in the first or the last could belong to them all. */

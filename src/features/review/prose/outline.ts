@@ -14,7 +14,8 @@ export interface Outline {
 const LABEL =
   /^(?:\ue001+[^\ue001]{1,200}(?::\ue001+|\ue001+(?:\s\([^()]{1,200}\))?(?::|\s[—–-]{1,2}))|\ue000+(?::|\s[—–-]{1,2})|\p{Lu}[\w-]*(?: [\w-]+)?:)\s+/u;
 const ENCLOSED = /\([^()]*\)|"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|(?<!\w)_+[^_]+_+(?!\w)|\ue001+[^\ue001]+\ue001+/g;
-const MAX_LENGTH = 2000;
+/** The rewrite of a longer sentence might not fit in an example. */
+const MAX_LENGTH = 900;
 
 export function labelLength(text: string): number {
   return LABEL.exec(text)?.[0].length ?? 0;

@@ -2,7 +2,7 @@ import type { Stretch } from "./passages.ts";
 
 /** A full stop or the like, or the place before a sure start where somebody left the stop out. */
 const END =
-  /(?<!\b(?:e\.?g|i\.?e|vs|cf|Mr|Mrs|Dr|St|Fig|approx|incl|U\.S))(?:(?<!\betc)[.!?]|\.(?=\S*\s+[^\sa-z]))["'”’)_\ue001]*(?=\s|$)|[。！？]|[a-z,\ue000](?=>?\s+(?:If|When|This|You|It|We) [a-z])/g;
+  /(?<!\b(?:e\.?g|i\.?e|vs|cf|Mr|Mrs|Dr|St|Fig|approx|incl|U\.S))(?:(?<!\betc)[.!?]|\.(?=\S*\s+[^\sa-z]))["'”’)_\ue001]*(?=\s|$)|[。！？]|[a-z\d,\ue000](?=>?\s+(?:If|When|The|This|You|It|We) [a-z])/g;
 /** A line that starts with a sign, a number, a letter or a label of its own. */
 const ENTRY =
   /^(?:[^\p{L}\p{N}\s\ue000\ue001("'“—–]+ |\(?(?:\d+[a-z]?|[a-z])[.)] |#\d|[\p{Lu}\ue001][^:.,]{0,40}:[\s\ue001])/u;
@@ -34,7 +34,7 @@ export function runsOf(passage: Stretch): Stretch[] {
     if (UNFINISHED.test(end)) return true;
     if (FINISHED.test(end)) return line.length <= MAX_WRAP_COLUMNS;
     const isFull = line.length + next.search(/\s|$/) + WRAP_SLACK >= width;
-    return /^[\p{Ll}(]/u.test(next) ? isClosed || isFull : isClosed && isFull;
+    return /^[\p{Ll}(]/u.test(next) ? isFull || (isClosed && line.length * 2 >= width) : isClosed && isFull;
   }
   const breaks = lines.slice(1).filter(({ text }, index) => !runsOn(lines[index]?.text ?? "", text));
   return cutAt(

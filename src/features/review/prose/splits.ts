@@ -26,7 +26,7 @@ const NOT_SIMPLE = wordPattern(
   "to (?!the|an?|your)[a-z]+",
   "[a-z]{3,}(?:ing|ed)",
   "and|or|but|even|only|as|except|especially|not|never|don't|sure",
-  "add|allow|fix|implement|improve|refactor",
+  "add|allow|fix|implement|improve|refactor|report|return|emit",
   "ask|avoid|check|choose|confirm|define|describe|detect|document|ensure|explain|handle|identify|see|specify|test|verify",
 );
 
@@ -68,8 +68,13 @@ export function conditionFirst({ label, text, part }: Outline): string | undefin
   if (!found) return undefined;
   const action = text.slice(0, found.index);
   const clause = found[1] as string;
-  const isOwn = /^[A-Za-z]+ [^,;:—–]+$/.test(action) && !action.includes(" - ") && !NOT_SIMPLE.test(action);
-  if (!isOwn || countWords(clause) < 4 || / (?:and|or|but|so|to|-) /.test(clause) || part(0).endsWith(")."))
+  const isOwn = /^[A-Za-z][a-z]+ [^,;:—–]+$/.test(action) && !action.includes(" - ") && !NOT_SIMPLE.test(action);
+  if (
+    !isOwn ||
+    countWords(clause) < 4 ||
+    / (?:and|or|but|so|to|-|instead|without) /.test(clause) ||
+    !/[^)]\.$/.test(part(0))
+  )
     return undefined;
   const order = part(0, found.index);
   const condition = part(found.index, text.length - 1).replace(/^, /, "");

@@ -23,15 +23,19 @@ const SUSPECT = /\s(?:if|unless|when)\s|\([3c]\)/;
 const MARGIN_WORDS = 5;
 const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
+/** A sentence that leans on the one before it cannot start a paragraph. */
+const FOLLOWS_ON = /^(?:This|That|These|Those|It|Its|They|But|And|So|However|Thus|Hence|Otherwise|For example)\b/;
 const ASIDE = /\([^()]{0,2000}\)/g;
 const QUOTATION = /(?<!\w)"[^"]{1,2000}"|“[^“”]{1,2000}”/g;
 
 /** The rules on sentences and paragraphs. */
 export function structureRemarks(passage: Stretch, source: string, limits: Limits): Remark[] {
   if (countWords(passage.text) <= limits.paragraphSentences && isShort(passage.text)) return [];
-  // A quotation is somebody else's, and counts as one word.
-  const text = passage.text.replace(QUOTATION, (quoted) =>
-    /[.!?].$/.test(quoted) ? `${"\ue000".repeat(quoted.length - 1)}.` : "\ue000".repeat(quoted.length),
+  // A quotation is somebody else's, and counts as one word. Its own full stop may end the sentence.
+  const text = passage.text.replace(QUOTATION, (quoted, index) =>
+    /^[.!?].(?!\s*[a-z,;:])/.test(passage.text.slice(index + quoted.length - 2, index + quoted.length + 9))
+      ? `${"\ue000".repeat(quoted.length - 1)}.`
+      : "\ue000".repeat(quoted.length),
   );
   return runsOf({ at: passage.at, text }).flatMap((run) => {
     const sentences = sentencesOf(run);
@@ -44,7 +48,11 @@ const isShort = (text: string): boolean => countWords(text) <= SHORT_WORDS && !S
 
 function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string, limits: Limits): Remark[] {
   const count = countWords(text);
-  const middle = sentences[sentences.length >> 1];
+  const half = sentences.length >> 1;
+  const middle =
+    [half, half + 1, half - 1 || half]
+      .map((index) => sentences[index])
+      .find((each) => each && !FOLLOWS_ON.test(each.text)) ?? sentences[half];
   if (!middle || sentences.length < 3 || (count <= WALL_WORDS && sentences.length <= limits.paragraphSentences))
     return [];
   const message = `This paragraph has ${count} words in ${sentences.length} sentences.`;

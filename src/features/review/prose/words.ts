@@ -23,14 +23,27 @@ const REPEATED = /(?<![\w'’./-])(the|a|to|of|and|for|with|are|be|from|or)\s{1,
 const EVERYWHERE = ["vague", "modal", "project-term"];
 const NAMING = /\b(?:words?|phrases?|terms?|say|write|avoid)(?: like| such as)?:?[\s\ue001]+$/i;
 /** Where a phrase, which starts at \ue002, is meant literally or cannot be replaced. */
-const OTHER_SENSE =
-  /\ue002(?:in the event that\s+(?!the|an?\b|you|it|we|th|no|some|any)|approximately(?!\s+[\d\ue000])|at the end of the day(?!,))|(?:front|back|high|low)\s\ue002end|(?:%|fully|under|over)\s\ue002utili/i;
+const OTHER_SENSE = new RegExp(
+  [
+    /\ue002in order to\s+(?:the|an?|each|every|all|its|their)\b/,
+    /\ue002in the event that\s+(?!th|an?\b|any|you|it|we|no|some)/,
+    /\ue002approximately(?!\s+[\d\ue000])/,
+    /\ue002at the end of the day(?!,)/,
+    /\ue002(?:to leverage|utili[sz]ed?)\s+using/,
+    /(?:front|back|high|low)\s\ue002end/,
+    /(?:%|fully|under|over)\s\ue002utili/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "i",
+);
 
 /** Whether a phrase is talked about or is a name, rather than used. */
 function isMentioned(before: string, phrase: string, after: string, isBody: boolean): boolean {
   const isMarked = /(?:^|\s)(?:['‘_]|\ue001)$/.test(before) && /^(?:['’_]|\ue001(?!\ue001))/.test(after);
-  const isName = /^[A-Z](?![' ’])/.test(phrase) && /(?:^|\s)[a-z]+[ \ue001]+$/.test(before);
-  const opens = /[|,:/(→][\s\ue001]*$/.test(before) || (!isBody && /^[\s\ue001]*$/.test(before));
+  const isName =
+    /\s[A-Z][^I]/.test(phrase) || (/^[A-Z](?![' ’])/.test(phrase) && /(?:^|\s)[a-z]+[ \ue001]+$/.test(before));
+  const opens = /(?:[|,:/(→]|\.\ue001)[\s\ue001]*$/.test(before) || (!isBody && /^[\s\ue001]*$/.test(before));
   const isAlone = opens && /^[.!?\ue001]*\s*(?:$|[|,/()→]|->)/.test(after);
   return isMarked || isName || isAlone || NAMING.test(before);
 }
