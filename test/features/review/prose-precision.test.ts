@@ -47,6 +47,18 @@ test.each([
     "It fails if: (a) the disk is full, (b) the key is old, or (c) you quit.",
     "It fails if:\n1. the disk is full\n2. the key is old, or\n3. you quit",
   ],
+  [
+    "To ship it, first build the small image, then push it to the registry, update the list of tags, apply it to the cluster, and finally check the rollout.",
+    "To ship it:\n- first build the small image\n- then push it to the registry\n- update the list of tags\n- apply it to the cluster\n- finally check the rollout",
+  ],
+  [
+    `The release includes ${MORE} for all paying users.`,
+    'Give each item a line of its own, starting with "a clearer error page" and "a faster parser".',
+  ],
+  [
+    "Build the app, copy the files, write the log, run the checks, and send the report in one single call to the shell.",
+    'Give each item a line of its own, starting with "Build the app" and "copy the files".',
+  ],
 ])("makes a list of %j", async (text, example) => {
   expect(await examplesOf("list-in-sentence", text)).toEqual([example]);
 });
@@ -56,15 +68,10 @@ test.each([
     "is short",
     "It suits small tools, local agents, web servers, old phones, and large teams, or so we like to think when we are in a good mood.",
   ],
-  ["has a tail that belongs to every item", `The release includes ${MORE} for all paying users.`],
   ["may belong to its first item", `The release includes a guide to ${MORE}.`],
   [
     "may stand under another verb",
     "Ask the agent to read the long manual, check the two settings, write a short plan, run the whole suite, and send a report.",
-  ],
-  [
-    "ends in words about every step",
-    "Build the app, copy the files, write the log, run the checks, and send the report in one single call to the shell.",
   ],
   ["is quoted", `Write this: "It brings six things: ${MORE}."`],
   ["is in an aside", `It is new (it includes ${MORE}).`],

@@ -7,7 +7,7 @@ const MIN_WORDS = 6;
 const TURN = /[;:] +| *(?:—|→| – | -- ) *|, +(?=(?:but|so|which|while|because|since|then|although|whereas) )/g;
 const NO_IDEA =
   /^(?:not|or|and|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^\ue002|^an? .*, .*, |^which .*, (?:and|or) /;
-const HAS_VERB = wordPattern(AUXILIARY, NO_ITEM, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
+const HAS_VERB = wordPattern(AUXILIARY, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
 
 /** For a sentence that only its writer can safely reword: the part to take out of it. */
 export function adviceOn(outline: Outline, excess: number): string | undefined {

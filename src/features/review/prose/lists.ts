@@ -8,12 +8,12 @@ import {
   PRESENT_VERB,
   wordPattern,
 } from "./grammar.ts";
-import { capital, type Outline, type Span, spansBetween } from "./outline.ts";
+import { capital, type Outline, opening, type Span, spansBetween } from "./outline.ts";
 import { countWords } from "./sentences.ts";
 
 export interface List {
-  lead: string;
-  items: string[];
+  count: number;
+  example: string;
 }
 
 /** One way to read a sentence as a lead-in and a series. */
@@ -44,9 +44,21 @@ const GOVERNOR = wordPattern(DEPENDENT, AUXILIARY, `to ${BASE_VERB}`, "not|never
 const SUBJECT = new RegExp(
   `^(?:I|We|It|This|(?:The|This|Each) (?:[\\w-]+ )?[\\w-]+|[\\ue000\\ue002]+) (?=(?:${PRESENT_VERB}|${PAST_VERB}) )`,
 );
-const BEFORE_STEPS = /^(?:[^,]+, )?(?:you|we|I)(?:['’]ll| will| must| should| can| need to| have to)+ /i;
+const BEFORE_STEPS = /^(?:[^,]+, )?(?:you|we|I)(?:['’]ll| will| must| should| can| need to| have to)+ |^To [^,]+, /i;
+const SEQUENCE = /^(?:first|then|next|finally) /i;
+const ARTICLE = /^(?:the|an?) /;
+/** Each form of a verb: a known one, or any word in that form before an object. */
+const [BASE, PRESENT, PAST] = [
+  [BASE_VERB, "(?<!s|ed|ing)"],
+  [PRESENT_VERB, "s"],
+  [PAST_VERB, "ed"],
+].map(([known, ending]) => new RegExp(`^(?:${known}|[a-z]+${ending} (?:the|an?|its?|your)) `, "i")) as [
+  RegExp,
+  RegExp,
+  RegExp,
+];
 const INTRODUCER =
-  /^(?:[^,]+, )??[^,]+?,? (?:includes?|including|such as|contains|covers|consists of|supports?|provides|offers|adds|requires|needs|handles|involves)(?: for)? /;
+  /^(?:[^,]+, )??[^,]+?,? (?:includes?|including|such as|contains|covers|consists of|supports?|provides|offers|adds|requires|needs?|handles|involves)(?: for)? /;
 /** All before the only article of the first item, as in "It touches the parser, the loader". */
 const BEFORE_ARTICLE = /^\S+ (?:(?!(?:the|an?) )[^ ,]+ )+(?=(?:the|an?) (?:(?!(?:the|an?) )[^ ,]+ )*[^ ,]+, )/;
 
@@ -61,29 +73,31 @@ export function listOf(outline: Outline): List | undefined {
   );
 }
 
+const listed = (lead: string, items: string[]): List => ({
+  count: items.length,
+  example: [lead.trim(), ...items].join("\n").trim(),
+});
+
 /** "Do this: (1) stop it, (2) copy it, and (3) start it." */
 function numbered({ label, text, part }: Outline): List | undefined {
   const marks = [...text.matchAll(/(?<![^ ])\ue002{3}(?= )/g)]
     .map(({ index }) => index)
     .filter((at) => /^\([1-9a-i]\)$/.test(part(at, at + 3)));
   const order = marks.map((at) => part(at + 1, at + 2)).join("");
-  if (
-    marks.length < (lengthOf(text) > LONG_PAIR_WORDS && part(0, marks[0]).endsWith(":") ? 2 : 3) ||
-    !("123456789".startsWith(order) || "abcdefghi".startsWith(order))
-  )
-    return undefined;
+  const fewest = lengthOf(text) > LONG_PAIR_WORDS && part(0, marks[0]).endsWith(":") ? 2 : 3;
+  if (marks.length < fewest || !("123456789".startsWith(order) || "abcdefghi".startsWith(order))) return undefined;
   const spans = marks.map((at, index): Span => [at + 3, marks[index + 1] ?? text.length]);
   const last = text.slice(spans.at(-1)?.[0]);
   const isSeparated = spans.slice(0, -1).every((span) => /(?:[,;]| and| or) +$/.test(text.slice(...span)));
   if (!isSeparated || BREAK.test(last) || (last.includes(", ") && !text.includes("; "))) return undefined;
   const lead = part(0, marks[0]).replace(/[\s:—–,]*$/, "");
   const items = spans.map((span, index) => `${index + 1}. ${part(...span).replace(/(?:[,;]? and|[,;.])$/, "")}`);
-  return { lead: lead ? `${label}${lead}:` : label.trim(), items };
+  return listed(lead ? `${label}${lead}:` : label, items);
 }
 
 function readingsOf({ label, text }: Outline): Reading[] {
   const after = (lead: RegExp): number => lead.exec(text)?.[0].length ?? -1;
-  const opening = (from: number): number => (HAS_DEPENDENT.test(text.slice(0, Math.max(0, from))) ? -1 : from);
+  const unlessDependent = (from: number): number => (HAS_DEPENDENT.test(text.slice(0, Math.max(0, from))) ? -1 : from);
   const colon = after(/^.+?: +/);
   const announced = colon < 0 && label ? 0 : colon;
   const areNouns = (items: string[], isJoined: boolean): boolean => isJoined && areThings(items);
@@ -96,24 +110,29 @@ function readingsOf({ label, text }: Outline): Reading[] {
     {
       from: Math.max(colon, 0),
       separator: /, /g,
-      fits: (items, isJoined) => isJoined && areActions(items, [BASE_VERB, PRESENT_VERB]),
+      fits: (items, isJoined) => isJoined && areActions(items, [BASE, PRESENT]),
     },
-    { from: colon, separator: /, /g, fits: (items, isJoined) => (isJoined || items.length > 4) && areThings(items) },
+    {
+      from: colon,
+      separator: /, /g,
+      fits: (items, isJoined) =>
+        (isJoined || items.length > 4) && (areThings(items) || items.every((item) => ARTICLE.test(item))),
+    },
     {
       from: after(SUBJECT),
       separator: /, /g,
-      fits: (items, isJoined) => isJoined && areActions(items, [PRESENT_VERB, PAST_VERB]),
+      fits: (items, isJoined) => isJoined && areActions(items, [PRESENT, PAST]),
     },
     {
       from: after(BEFORE_STEPS),
       separator: /, /g,
-      fits: (items, isJoined) => isJoined && areActions(items, [BASE_VERB]),
+      fits: (items, isJoined) => isJoined && areActions(items, [BASE]),
     },
-    { from: opening(after(INTRODUCER)), separator: /, /g, fits: areNouns },
+    { from: unlessDependent(after(INTRODUCER)), separator: /, /g, fits: areNouns },
     {
-      from: opening(after(BEFORE_ARTICLE)),
+      from: unlessDependent(after(BEFORE_ARTICLE)),
       separator: /, /g,
-      fits: (items, isJoined) => areNouns(items, isJoined) && items.every((item) => /^(?:the|an?) /.test(item)),
+      fits: (items, isJoined) => areNouns(items, isJoined) && items.every((item) => ARTICLE.test(item)),
     },
   ];
 }
@@ -122,21 +141,22 @@ function readingsOf({ label, text }: Outline): Reading[] {
 const lengthOf = (item: string): number => countWords(item.replaceAll("\ue002", "x"));
 
 /** Each item opens with a verb in the same form. */
-function areActions(items: string[], forms: string[]): boolean {
-  const isParallel = forms.some((form) => items.every((item) => new RegExp(`^${form} `, "i").test(item)));
-  const others = items.slice(0, -1);
-  // A long last item may end in words that belong to them all.
-  const hasTail = lengthOf(items.at(-1) ?? "") > Math.max(...others.map(lengthOf)) + TAIL_WORDS;
-  return isParallel && !hasTail && !others.some((item) => GOVERNOR.test(item));
+function areActions(items: string[], forms: RegExp[]): boolean {
+  const isParallel = forms.some((form) => items.every((item) => form.test(item)));
+  return isParallel && !items.slice(0, -1).some((item) => GOVERNOR.test(item));
 }
 
-/** The items are plain phrases, and nothing in the first or the last could belong to them all. */
+/** Whether an item has more to it than those in the middle, so that some of its words may belong to them all. */
+function standsOut(item: string, middle: string[], margin: number): boolean {
+  const areQualified = middle.filter((each) => HAS_PREPOSITION.test(each)).length * 3 >= middle.length;
+  return lengthOf(item) > Math.max(...middle.map(lengthOf)) + margin || (!areQualified && HAS_PREPOSITION.test(item));
+}
+
+/** The items are plain phrases, and the first holds no lead-in of its own. */
 function areThings(items: string[]): boolean {
-  const middle = items.slice(1, -1);
-  const longest = Math.max(...middle.map(lengthOf));
-  const areQualified = middle.filter((item) => HAS_PREPOSITION.test(item)).length * 2 >= middle.length;
-  const isOpen = (item = ""): boolean => lengthOf(item) > longest + 1 || (!areQualified && HAS_PREPOSITION.test(item));
-  return !isOpen(items[0]) && !isOpen(items.at(-1)) && !items.some((item) => CLAUSE.test(item) || ACTION.test(item));
+  return (
+    !standsOut(items[0] ?? "", items.slice(1, -1), 1) && !items.some((item) => CLAUSE.test(item) || ACTION.test(item))
+  );
 }
 
 function series({ label, text, part }: Outline, { from, separator, fits }: Reading): List | undefined {
@@ -144,7 +164,7 @@ function series({ label, text, part }: Outline, { from, separator, fits }: Readi
   const spans = spansBetween(text, separator, from);
   const parts = spans.map((span) => text.slice(...span).trim());
   const last = parts.pop() as string;
-  const items = [...parts, last.replace(CONJUNCTION, "").replace(/^(?:then|finally) /, "")];
+  const items = [...parts, last.replace(CONJUNCTION, "")].map((item) => item.replace(SEQUENCE, ""));
   const written = spans.map((span) => part(...span).replace(CONJUNCTION, ""));
   const size = items.reduce((sum, item) => sum + lengthOf(item), 0);
   // A few items, or a run of single words, read well as they are.
@@ -155,7 +175,12 @@ function series({ label, text, part }: Outline, { from, separator, fits }: Readi
   if (written.some((item) => /^\(\w\)/.test(item)) || (!isJoined && / or /.test(last)) || !fits(items, isJoined))
     return undefined;
 
-  const lead = part(0, from).replace(/ ?:$/, "");
+  // Only the writer knows whether the last words belong to the last item or to them all.
+  if (!text.includes("; ") && standsOut(items.at(-1) as string, items.slice(1, -1), TAIL_WORDS)) {
+    const example = `Give each item a line of its own, starting with ${written.slice(0, 2).map(opening).join(" and ")}.`;
+    return { count: items.length, example };
+  }
+  const lead = part(0, from).replace(/ ?[:,]$/, "");
   // A pronoun is too little to lead a list, so each item repeats it.
   const subject = /^(?:I|We|It|This)$/.test(lead) ? `${lead} ` : "";
   const bullets = written.map((item, index) => {
@@ -164,5 +189,5 @@ function series({ label, text, part }: Outline, { from, separator, fits }: Readi
     const joint = last.startsWith("or ") && index === written.length - 2 ? ", or" : "";
     return `- ${subject}${/^\p{Lu}\p{Ll}/u.test(text) && !lead ? capital(own) : own}${joint}`;
   });
-  return { lead: lead && !subject ? `${label}${lead}:` : label.trim(), items: bullets };
+  return listed(lead && !subject ? `${label}${lead}:` : label, bullets);
 }

@@ -4,12 +4,17 @@ import { countWords } from "./sentences.ts";
 
 const MIN_WORDS = 6;
 const JOINT = /; +(?:and )?|: +| +(?:[—–]|--) +|, +(?:and +|(?=(?:but|so|which means) ))/g;
-const FINITE = `(?:${AUXILIARY}|${PRESENT_VERB})`;
+const NOUN = `(?:the|an?|each|every|this|these|its|your)(?: (?!${DEPENDENT} )[\\w\\ue000-]+){1,3}`;
 /** What surely starts a clause that can stand alone: a subject and then its verb. */
 const STATEMENT = new RegExp(
-  `^(?:(?:but|so|then|otherwise|however|instead),? )?(?:which means |(?:it|they|we|you|there)\\b|(?:this|these|[\\ue000]+|(?:the|an?|each|every|this|these|its|your)(?: (?!${DEPENDENT} )[\\w\\ue000-]+){1,3}) ${AUXILIARY} |(?:this|[\\ue000]+) ${PRESENT_VERB} )`,
+  `^(?:(?:but|so|then|otherwise|however|instead),? )?(?:${[
+    "which means ",
+    "(?:it|they|we|you|there)\\b",
+    `(?:this|these|\\ue000+|${NOUN}) ${AUXILIARY} `,
+    `(?:this|\\ue000+) ${PRESENT_VERB} `,
+  ].join("|")})`,
 );
-const HAS_VERB = wordPattern(FINITE, "it", "we", "you", "they");
+const HAS_VERB = wordPattern(AUXILIARY, PRESENT_VERB, "it|we|you|they");
 /** What follows one of these may still be under it. */
 const SCOPE = wordPattern(
   "if|when|whenever|unless|while|because|since|although|though|once|whether|in case|provided|assuming|as long as",
@@ -69,13 +74,8 @@ export function conditionFirst({ label, text, part }: Outline): string | undefin
   const action = text.slice(0, found.index);
   const clause = found[1] as string;
   const isOwn = /^[A-Za-z][a-z]+ [^,;:—–]+$/.test(action) && !action.includes(" - ") && !NOT_SIMPLE.test(action);
-  if (
-    !isOwn ||
-    countWords(clause) < 4 ||
-    / (?:and|or|but|so|to|-|instead|without) /.test(clause) ||
-    !/[^)]\.$/.test(part(0))
-  )
-    return undefined;
+  const isWhole = countWords(clause) > 3 && !/ (?:and|or|but|so|to|-|instead|without) /.test(clause);
+  if (!isOwn || !isWhole || !/[^)]\.$/.test(part(0))) return undefined;
   const order = part(0, found.index);
   const condition = part(found.index, text.length - 1).replace(/^, /, "");
   return `${label}${capital(condition)}, ${order.charAt(0).toLowerCase()}${order.slice(1)}.`;

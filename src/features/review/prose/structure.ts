@@ -11,7 +11,7 @@ export interface Limits {
   instructionWords: number;
   descriptionWords: number;
   paragraphSentences: number;
-  /** Every word counts towards the limits, and a condition must come first. */
+  /** The limits have no margin, and a condition must come first. */
   isControlled: boolean;
 }
 
@@ -72,8 +72,8 @@ function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Rem
   const outline = outlineOf(sentence, source);
 
   const list = outline && listOf(outline);
-  const listed = list && [list.lead, ...list.items].join("\n").trim();
-  if (listed) remark("list-in-sentence", `These ${list.items.length} items would read better as a list.`, listed);
+  const listed = list?.example;
+  if (list) remark("list-in-sentence", `These ${list.count} items would read better as a list.`, list.example);
   if (count > limit && (!listed || limits.isControlled)) {
     const rewrite = listed ?? (outline && splitOf(outline, limit));
     const message = `This ${isInstruction ? "instruction" : "sentence"} has ${count} words. Keep to ${limit}.`;
