@@ -131,7 +131,7 @@ test.each([
   ["a long quotation", `She wrote: "First ${HALF}, and ${HALF} and ${HALF}."`],
   ["a licence", `Leave is hereby given so that ${HALF} and ${HALF} prior to use.`],
   ["a table of words", "| Not | But |\n|-|-|\n| Groundbreaking | New |\n| utilize | use |"],
-  ["a series of words", "Pick a level (new, good, world-class)."],
+  ["a series of words", "Pick a level (new, good, best-in-class)."],
   ["a named word", "The word seamless says little, and *utilize* is long."],
   ["a sample", "**Before:**\n\n> We utilize a seamless cache."],
   ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],

@@ -4,7 +4,7 @@ import { countWords } from "./sentences.ts";
 
 const MIN_WORDS = 6;
 /** Where a sentence may turn to another idea. */
-const TURN = /[;:] +| *(?:—|→| – | -- ) *|, +(?=(?:but|so|which|while|because|since|then|although|whereas) )/g;
+const TURN = /[;:] +| *(?:—|→| – | -- ) *|, +(?=(?:but|so|which|because|since|then|although|whereas) )/g;
 const NO_IDEA =
   /^(?:not|or|and|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^\ue002|^an? .*, .*, |^which .*, (?:and|or) /;
 const HAS_VERB = wordPattern(AUXILIARY, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
@@ -41,6 +41,7 @@ function onTurn({ text, part }: Outline): string | undefined {
     .map(([from]) => from)
     .filter((at) => !(hasAside && /[—–-] *$/.test(text.slice(0, at))))
     .filter((at) => !(text.startsWith("then ", at) && /\b(?:if|when)\b/i.test(text)))
+    .filter((at) => !/^(?:if|when) [^,]*, +$/i.test(text.slice(0, at)))
     .filter((at) => Math.min(countWords(part(0, at)), countWords(part(at))) >= MIN_WORDS)
     .sort((a, b) => distance(a) - distance(b));
   return turn ? `Give each idea a sentence. Reword the part from ${opening(part(turn))} to stand alone.` : undefined;

@@ -25,12 +25,12 @@ interface Reading {
   fits(items: string[], isJoined: boolean): boolean;
 }
 
-const MIN_ITEMS = 4;
 /** Two numbered parts make a list only after a colon, in a sentence longer than this. */
 const LONG_PAIR_WORDS = 35;
-const MIN_SERIES_WORDS = 18;
-/** Words times items: four items need 25 words between them, and five need 20. */
-const MIN_SERIES_WEIGHT = 100;
+/** The words that a series needs, by its number of items. Shorter ones read well as they are. */
+const SERIES_WORDS = [Infinity, Infinity, Infinity, Infinity, 32, 20, 18, 18, 18];
+/** A series with no "and" or "or" may only be a few illustrations, unless it has this many items. */
+const UNJOINED_ITEMS = 7;
 const TAIL_WORDS = 3;
 const CONJUNCTION = /^(?:and|or) /;
 const BREAK = /[;:] |[—–→]| --? /;
@@ -116,7 +116,7 @@ function readingsOf({ label, text }: Outline): Reading[] {
       from: colon,
       separator: /, /g,
       fits: (items, isJoined) =>
-        (isJoined || items.length > 4) && (areThings(items) || items.every((item) => ARTICLE.test(item))),
+        (isJoined || items.length >= UNJOINED_ITEMS) && (areThings(items) || items.every((item) => ARTICLE.test(item))),
     },
     {
       from: after(SUBJECT),
@@ -167,10 +167,8 @@ function series({ label, text, part }: Outline, { from, separator, fits }: Readi
   const items = [...parts, last.replace(CONJUNCTION, "")].map((item) => item.replace(SEQUENCE, ""));
   const written = spans.map((span) => part(...span).replace(CONJUNCTION, ""));
   const size = items.reduce((sum, item) => sum + lengthOf(item), 0);
-  // A few items, or a run of single words, read well as they are.
-  const isLong = size >= Math.max(MIN_SERIES_WORDS, items.length * 2) && size * items.length >= MIN_SERIES_WEIGHT;
-  if (items.length < MIN_ITEMS || !isLong || items.some((item) => NO_ITEM.test(item) || BREAK.test(item)))
-    return undefined;
+  const isLong = size >= (SERIES_WORDS[items.length] ?? items.length * 2);
+  if (!isLong || items.some((item) => NO_ITEM.test(item) || BREAK.test(item))) return undefined;
   const isJoined = CONJUNCTION.test(last);
   if (written.some((item) => /^\(\w\)/.test(item)) || (!isJoined && / or /.test(last)) || !fits(items, isJoined))
     return undefined;

@@ -36,11 +36,11 @@ export const ALWAYS: PhraseRule[] = [
       in the event that > if
       at this point in time, at the present time, at this moment in time > now
       has the ability to, has the capability to, is able to, are able to, have the ability to ~ can
-      with the exception of > except
+      with the exception of > except for
       with regard to, with regards to, in regard to, in regards to ~ about, on or for
       for the purpose of ~ to, or for
       until such time as > until
-      in the near future > soon
+      in the near future ~ soon
       on a regular basis > regularly
       on a daily basis > daily
       the vast majority of ~ nearly all
@@ -115,7 +115,7 @@ export const ALWAYS: PhraseRule[] = [
       delve into, delves into, delving into ~ look at
       a testament to ~ shows
       seamless, seamlessly, effortless, effortlessly ~ what the reader no longer has to do
-      cutting-edge, game-changer, game-changing, revolutionary, best-in-class, world-class, groundbreaking ~ what it does better
+      cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ what it does better
       blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ a measured time
       supercharge, unlock the power of, harness the power of, unleash, rich tapestry, synergy ~ what it does`),
   },
