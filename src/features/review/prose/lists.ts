@@ -47,16 +47,12 @@ const SUBJECT = new RegExp(
 const BEFORE_STEPS = /^(?:[^,]+, )?(?:you|we|I)(?:['’]ll| will| must| should| can| need to| have to)+ |^To [^,]+, /i;
 const SEQUENCE = /^(?:first|then|next|finally) /i;
 const ARTICLE = /^(?:the|an?) /;
-/** Each form of a verb: a known one, or any word in that form before an object. */
-const [BASE, PRESENT, PAST] = [
-  [BASE_VERB, "(?<!s|ed|ing)"],
-  [PRESENT_VERB, "s"],
-  [PAST_VERB, "ed"],
-].map(([known, ending]) => new RegExp(`^(?:${known}|[a-z]+${ending} (?:the|an?|its?|your)) `, "i")) as [
-  RegExp,
-  RegExp,
-  RegExp,
-];
+/** What opens with a verb in one form: a known verb, or any word with that ending before an object. */
+const verbForm = (known: string, ending: string): RegExp =>
+  new RegExp(`^(?:${known}|[a-z]+${ending} (?:the|an?|its?|your)) `, "i");
+const BASE = verbForm(BASE_VERB, "(?<!s|ed|ing)");
+const PRESENT = verbForm(PRESENT_VERB, "s");
+const PAST = verbForm(PAST_VERB, "ed");
 const INTRODUCER =
   /^(?:[^,]+, )??[^,]+?,? (?:includes?|including|such as|contains|covers|consists of|supports?|provides|offers|adds|requires|needs?|handles|involves)(?: for)? /;
 /** All before the only article of the first item, as in "It touches the parser, the loader". */
