@@ -60,11 +60,15 @@ test("skips code, front matter, addresses and quotations, and keeps every place"
   ];
   const machine = useMachine();
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.constantFrom(...skipped)), fc.constantFrom("\n", "\r\n"), async (blocks, end) => {
-      const before = ["---\ntitle: in order to\n---", ...blocks, "Größe: we "].join("\n\n");
-      const findings = await findingsOf(`${before}utilize it.\n`.replaceAll("\n", end), "ste", machine);
-      expect(findings).toMatchObject([{ rule: "inflated", line: before.split("\n").length, column: 11 }]);
-    }),
+    fc.asyncProperty(
+      fc.array(fc.constantFrom(...skipped)),
+      fc.constantFrom("\n", "\r\n", "\r"),
+      async (blocks, end) => {
+        const before = ["---\ntitle: in order to\n---", ...blocks, "Größe: we "].join("\n\n");
+        const findings = await findingsOf(`${before}utilize it.\n`.replaceAll("\n", end), "ste", machine);
+        expect(findings).toMatchObject([{ rule: "inflated", line: before.split("\n").length, column: 11 }]);
+      },
+    ),
   );
 });
 

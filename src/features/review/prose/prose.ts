@@ -3,7 +3,7 @@ import { PROJECT_CONFIG, parseProjectConfig } from "../../../base/config/index.t
 import { createRedactor } from "../../../base/secrets/index.ts";
 import { BelayError, workspaceOf } from "../../../base/system/index.ts";
 import { clip } from "../../../base/text/index.ts";
-import { listFiles, type Reach, readSource, shownPath } from "../files.ts";
+import { listFiles, type Reach, readSource, shownPath, withLineFeeds } from "../files.ts";
 import { type Finding, locator, type Review, reviewOf, type Skipped } from "../finding.ts";
 import { GUIDANCE, type Mode } from "./modes.ts";
 import { passagesOf } from "./passages.ts";
@@ -86,7 +86,7 @@ export async function reviewProse(
       })),
     );
   }
-  for (const [name, text] of Object.entries(texts)) review(name, text);
+  for (const [name, text] of Object.entries(texts)) review(name, withLineFeeds(text));
   for (const path of await listFiles(reach, paths, skipped, (name) => MARKDOWN.test(name))) {
     const text = await readSource(reach, path, MAX_MEGABYTES);
     if (typeof text === "string") review(shownPath(reach, path), text);
