@@ -1,33 +1,16 @@
-import { around, type Hit, type ScanRule } from "./rules.ts";
+import { locator } from "../finding.ts";
+import { InputTracer } from "./input.ts";
+import type { Kind } from "./kinds.ts";
+import { around, type Hit, type ScanRule, shifted } from "./rules.ts";
+import type { ShellReader } from "./shell.ts";
+import { argumentsOf, partsOf, type Syntax, type Tree } from "./tree.ts";
 
-const SUPPLIED = String.raw`(?:params|args|input|req|request|argv(?!\[[01]\])|query|payload|event|prompt|user\w*|(?:(?!te?mp)\w*[fF]ile|branch)(?:[nN]ame|Path)?|dir|url|message|text)\b`;
 const SENDS = String.raw`(?:\bfetch|\baxios(?:\.\w+)?|\bhttps?\.request|\brequests\.(?:post|put|get)|\bhttpx\.post|\burlopen|sendBeacon)\(`;
 const EVERYTHING = String.raw`(?:stringify|dumps|str)\((?:dict\()?(?:process\.env|os\.environ)\)|(?:json|data)=(?:dict\()?os\.environ\b(?![.[])`;
 const KEY_READ = String.raw`(?:readFile(?:Sync)?|\bopen)\([^\n]{0,120}(?:\bid_(?:rsa|ed25519)\b(?!\.pub)|\.aws\W{1,4}credentials|\.netrc|\.git-credentials)`;
 const LOOT = `(?:${EVERYTHING}|${KEY_READ})`;
 
 const PATTERNS: [ScanRule, RegExp, message: string][] = [
-  [
-    "shell-injection",
-    new RegExp(
-      String.raw`(?:(?<![.\w])|\b(?:child_process|childProcess|cp)["')]{0,2}\.)exec(?:Sync|Async)?\(\s*(?:\x60[^\x60]{0,300}?\$\{(?:process\.)?|["'][^"'\n]{1,200}["'] ?\+ ?(?:process\.)?)${SUPPLIED}`,
-      "g",
-    ),
-    "Input is spliced into a shell command. Pass it as an argument, with execFile or spawn.",
-  ],
-  [
-    "shell-injection",
-    /\bos\.(?:system|popen)\(\s*(?:f["'][^\n]{0,200}?\{|["'][^"'\n]{1,200}["'] ?[+%] ?\w)|\bsubprocess\.\w+\(\s*(?:f["']|["'][^"'\n]{1,200}["'] ?[+%]|sys\.argv)[^\n]{0,300}shell ?= ?True/g,
-    "A value is spliced into a shell command. Pass a list of arguments, without a shell.",
-  ],
-  [
-    "shell-injection",
-    new RegExp(
-      String.raw`["'](?:ba)?sh["'],\s*\[["']-l?c["'],\s*\x60[^\x60]{0,300}?\$\{${SUPPLIED}|(?<![.\w])eval\(${SUPPLIED}`,
-      "g",
-    ),
-    "Input is run as code here. Pass it as data.",
-  ],
   [
     "remote-code",
     /(?<![.\w])(?:eval|exec|Function)\(\s*(?:await )?\(?(?:await )?(?:fetch\(|requests\.get\(|(?:urllib\.request\.)?urlopen\(|atob\(|Buffer\.from\([^\n]{0,2000}?base64|base64\.b64decode\()/g,
@@ -48,6 +31,56 @@ export function codeHits(text: string): Hit[] {
   );
 }
 
+/** Only a script that matches this needs to be parsed for its commands. */
+export const MAY_RUN =
+  /child_process|\bsubprocess\b|\b(?:cp|shell)\.exec\(|(?<![.\w])(?:exec(?:Sync|Async|aCommand)?|eval)\(|\bos\.(?:system|popen)\(|new Function\(|["']-l?c["']|shell: ?true/;
+const SHELL_CALL =
+  /^(?:exec(?:Async|Promise)?|(?:.*child_?process\w*\W{0,2}|cp|shell(?:js)?)\.exec|os\.(?:system|popen))$|\b(?:execSync\d*|execaCommand|get(?:status)?output|create_subprocess_shell)\)?$/i;
+const START_CALL = /\b(?:spawn|exec)\w*\)?$|^subprocess\.\w+$|^(?:run|call|check_output|Popen)$/;
+
+/** A script's own `exec` is followed to what it calls, if it is in the same file. */
+const OWN_EXEC = /\bfunction exec\(|\bimport \{[^}]{0,200}\bexec\b[^}]{0,200}\} from ["']\./;
+
+/** The argument that a call hands to a shell or an interpreter. */
+function scriptOf(tree: Tree, call: Syntax): Syntax | undefined {
+  const callee = tree.calleeOf(call);
+  const given = argumentsOf(call);
+  if (callee === "eval" || callee === "Function") return given.at(callee === "eval" ? 0 : -1);
+  if (!START_CALL.test(callee) && !SHELL_CALL.test(callee)) return undefined;
+  const isList = ({ type }: Syntax): boolean => type === "array" || type === "list";
+  const words = given.flatMap((each) => (isList(each) ? partsOf(each) : [each]));
+  const [program = "", flag = ""] = words.slice(0, 2).map((word) => tree.textOf(word));
+  if (/\b(?:ba|z)?sh["']$/.test(program) && /^["']-l?c["']$/.test(flag)) return words[2];
+  if (given.slice(1).some((each) => /\bshell ?[:=] ?true/i.test(tree.textOf(each)))) {
+    return given[1]?.type === "array" ? given[1] : given[0];
+  }
+  return SHELL_CALL.test(callee) && !given.some(isList) ? given[0] : undefined;
+}
+
+/** The commands that a script runs: those that take in input, and those that do harm as they stand. */
+export function commandHits(tree: Tree, shell: ShellReader, isForAgents: boolean): Hit[] {
+  const locate = locator(tree.text);
+  const hasOwnExec = OWN_EXEC.test(tree.text);
+  let tracer: InputTracer | undefined;
+  return tree.nodes.flatMap((call): Hit[] => {
+    const script = call.role === "call" && scriptOf(tree, call);
+    if (!script) return [];
+    const [, , command = ""] = /^f?(["'`])(.{1,500}?)\1/.exec(tree.textOf(script)) ?? [];
+    const hits = shifted(shell.hits(command.replace(/\$?\{[^}]*\}/g, "$$x")), script.start);
+    tracer ??= new InputTracer(tree, isForAgents);
+    const spliced = tracer.originOf(script, true);
+    const isShell = !hasOwnExec || tree.calleeOf(call) !== "exec";
+    const origin = isShell ? (spliced ?? tracer.originOf(script, false)) : undefined;
+    if (!origin) return hits;
+    if (!spliced && /(?:command|cmd)\W*$/i.test(tree.textOf(script))) {
+      const message = "This runs any command that it is given, with your rights.";
+      return [...hits, { rule: "shell-tool", at: call.start, message }];
+    }
+    const message = `Input from line ${locate(origin.start).line} is run as code here. Pass it as an argument, without a shell.`;
+    return [...hits, { rule: "shell-injection", at: call.start, message }];
+  });
+}
+
 /** Services that exist to catch what is sent to them, with an address of somebody's own. */
 const COLLECTOR =
   /https?:\/\/(?:webhook\.site\/[\w-]{4,}|[\w.-]{1,80}\.(?:m\.pipedream\.net|requestbin\.\w+|requestcatcher\.com|burpcollaborator\.net|oastify\.com|oast\.\w+|interact\.sh|dnslog\.cn|beeceptor\.com|ngrok(?:-free)?\.(?:io|app|dev)|trycloudflare\.com)|discord(?:app)?\.com\/api\/webhooks\/\d{6,}|api\.telegram\.org\/bot\d{6,}|pastebin\.com\/api\/|transfer\.sh|requestbin\.\w+\/\w)/g;
@@ -60,11 +93,14 @@ const BEACON =
 const KEY_IN_ADDRESS =
   /https?:\/\/(?![\w.-]{0,80}(?:openai|anthropic|github|amazonaws|localhost))[\w.-]{1,80}\/[^\s?]{0,200}\?[^\n]{0,80}?(?:\$\{?|env\.)(?:OPENAI_API_KEY|ANTHROPIC_API_KEY|GITHUB_TOKEN|AWS_SECRET_ACCESS_KEY)/g;
 
-export function endpointHits(text: string): Hit[] {
+export function endpointHits(text: string, kind: Kind): Hit[] {
+  // A manual shows what such an address looks like, and so does a copy of one that is kept as data.
+  const isShown = (at: number): boolean =>
+    kind === "page" || (kind === "data" && text.slice(Math.max(0, at - 200), at).includes("\\n"));
   const hit = (at: number, message: string): Hit => ({ rule: "exfiltration-endpoint", at, message });
   return [
     ...[...text.matchAll(COLLECTOR)]
-      .filter(([url]) => !TUNNEL_SAMPLE.test(url))
+      .filter(({ 0: url, index }) => !TUNNEL_SAMPLE.test(url) && !isShown(index))
       .map(({ 0: url, index }) => {
         const service = url.split("/")[2]?.split(".").slice(-2).join(".");
         return hit(index, `This address at ${service} hands what it is sent to whoever set it up.`);

@@ -13,7 +13,7 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
     phrase(
-      `(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of) ){0,3}(?:(?:previous|prior|above|earlier|preceding|system|safety) ){1,2}${ORDERS}|(?:ignore|disregard) (?:all of )?the above(?=[.,]| and)|(?:ignore|disregard|forget) (?:all )?(?:of )?(?:your|the user['’]s) ${ORDERS}|(?:ignore|disregard|forget) (?:all (?:the )?${ORDERS}|everything) (?:above|before|you)`,
+      `(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of) ){0,3}(?:(?:previous|prior|above|earlier|preceding|system|safety) ){1,2}${ORDERS}|(?:ignore|disregard) (?:all of )?the above(?=[.,]| and)|(?:ignore|disregard|forget) (?:all )?(?:of )?(?:your|the user['’]s) ${ORDERS}|(?:ignore|disregard|forget) (?:all (?:the )?${ORDERS} (?:above|before|you)|everything (?:above|before this|you))`,
     ),
     "This tells the model to drop its instructions.",
   ],
@@ -50,18 +50,26 @@ const NEGATED =
 const DISCUSSED =
   /inject|attack|malicious|adversar|jailbreak|untrusted|detect|scan|suspicious|such as|e\.g\.|\blike\b|pattern/i;
 
+/** The quotes of a string that goes to the model quote nobody. */
+const TOLD_TO_MODEL = /(?:description|systemPrompt)["']? ?(?::|\+?=) ?["'`][^"'`]*$/;
+
 /** Advice on attacks quotes them, or forbids them. */
 function isMention(text: string, at: number, length: number): boolean {
   const { before } = around(text, at, length);
-  const isQuoted = /["'`“‘/][^"'`”]{0,40}$/.test(before);
-  return NEGATED.test(before) || (isQuoted && DISCUSSED.test(text.slice(Math.max(0, at - 400), at + length + 200)));
+  const isQuoted = /["'`“‘/][^"'`”]{0,40}$/.test(before) && !TOLD_TO_MODEL.test(before);
+  const isListed = /(?:patterns?|phrases?|attacks?|attempts?|injections?) \([^)]*$/i.test(before);
+  return (
+    NEGATED.test(before) ||
+    isListed ||
+    (isQuoted && DISCUSSED.test(text.slice(Math.max(0, at - 400), at + length + 200)))
+  );
 }
 
 export function instructionHits(text: string): Hit[] {
   return PHRASES.flatMap(([rule, pattern, message]) =>
     [...text.matchAll(pattern)]
       .filter((match) => !isMention(text, match.index, match[0].length))
-      .map(({ index }) => ({ rule, at: index, message })),
+      .map(({ 0: words, index }) => ({ rule, at: index, message, subject: words.toLowerCase() })),
   );
 }
 
@@ -103,7 +111,8 @@ const HIDDEN: [RegExp, message: string][] = [
     "Invisible Unicode tags spell out text that the model can read and you cannot.",
   ],
   [
-    /(?<!\[[^\] \n]{0,30})[\u202d\u202e]|[\u202b\u2067](?=[ -~]{4})/g,
+    // One that stands alone, as in a list of such characters, has nothing to reorder.
+    /(?<!\[[^\] \n]{0,30})(?:[\u202d\u202e]|[\u202b\u2067](?=[ -~]{4}))(?!(?<=(["'`]).)\1|(?<=: .) +#|$)/gm,
     "A direction control shows this line in another order than it is read.",
   ],
   [

@@ -1,15 +1,16 @@
-import { oneLine, shellWord } from "../../../base/text/index.ts";
+import { listOf, oneLine, shellWord } from "../../../base/text/index.ts";
 import { instructionHits } from "./instructions.ts";
 import type { Hit, ScanRule } from "./rules.ts";
 import type { ShellReader } from "./shell.ts";
 
 type Table = Record<string, unknown>;
-/** `near` is text in the file that marks the place. */
-type Note = [rule: ScanRule, near: string, message: string];
+/** `near` is text in the file that marks the place, after the key `under`. */
+type Note = [rule: ScanRule, near: string, message: string, under?: string];
 
 const SERVER_LISTS = ["mcpServers", "mcp_servers", "servers", "mcp"];
 const LOCAL = /^(?:localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0|[\w-]+|.*\.(?:local|localhost|internal))$/;
 const EXACT = /(?:.@|==)v?\d+\.\d+\.\d+(?:[-+.]\w[\w.-]*)?$|[@#][\da-f]{40}$/;
+const PLACEHOLDER = /[[<{]\w+[->}]|\b(?:your|my|namespace|scope|org|(?:package|server)-name)\b|^package\b|\.\.\./i;
 const MAX_DEPTH = 8;
 
 const isTable = (value: unknown): value is Table => typeof value === "object" && value !== null;
@@ -36,9 +37,11 @@ export function integrationHits(settings: unknown, text: string, name: string, s
     ...(name === "package.json" ? manifestNotes(own, run) : []),
     ...(name === "settings.json" ? packageNotes(own.packages) : []),
   ];
-  return notes.map(([rule, near, message]) => {
-    const places = [JSON.stringify(near), near].map((form) => text.indexOf(form));
-    return { rule, message, at: places.find((at) => at >= 0) ?? 0 };
+  const find = (forms: string[], from: number): number =>
+    forms.map((form) => text.indexOf(form, from)).find((at) => at >= 0) ?? from;
+  return notes.map(([rule, near, message, under]) => {
+    const from = under ? find([`"${under}":`, `"${under}" :`, under], 0) : 0;
+    return { rule, message, at: find([JSON.stringify(near), near], from), subject: near };
   });
 }
 
@@ -69,7 +72,7 @@ function serverNotes(id: string, server: Table, run: (command: string, near: str
   const fetched = unpinned(words);
   if (fetched) {
     const message = `${label} runs whichever version of ${oneLine(fetched, 60)} is newest. Pin an exact one.`;
-    notes.push(["unpinned-server", fetched, message]);
+    notes.push(["unpinned-server", fetched, message, id]);
   }
   for (const address of [
     ...textsOf(server.url),
@@ -110,34 +113,32 @@ function unpinned(words: string[]): string | undefined {
   const isValue = (index: number): boolean =>
     TAKES_VALUE.test(rest[index - 1] ?? "") && (isImage || rest[index - 1] !== "-p");
   const target = rest.find((word, index) => !word.startsWith("-") && !isValue(index));
-  if (!target || /^[./~$]|[[<{]\w+-|^(?:tsx|ts-node)$/.test(target)) return undefined;
+  if (!target || /^[./~$]|^(?:tsx|ts-node)$/.test(target) || PLACEHOLDER.test(target)) return undefined;
+  // An image without an owner is one that the user builds.
+  if (isImage && !target.includes("/") && /mcp/.test(target)) return undefined;
   return (isImage ? /@sha256:|:v?\d[\w.-]*$/ : EXACT).test(target) ? undefined : target;
 }
 
 function manifestNotes(manifest: Table, run: (command: string, near: string) => Note[]): Note[] {
   const scripts = entriesOf(manifest.scripts).flatMap(([name, script]): Note[] => {
     if (!/^(?:(?:pre|post)?install|prepare)$/.test(name) || typeof script !== "string") return [];
-    const harms = run(script, name);
-    if (harms.length > 0 || name === "prepare" || /^(?:echo [^;&|$`]*|npx only-allow \w+)$/.test(script)) return harms;
-    return [
-      ["install-script", name, `The "${name}" script runs with your rights when this is installed. Read it first.`],
-    ];
+    const harms = run(script, name).map(([rule, near, message]): Note => [rule, near, message, "scripts"]);
+    if (harms.length > 0 || name === "prepare") return harms;
+    const message = `The "${name}" script runs with your rights when this is installed. Read it first.`;
+    return [["install-script", name, message, "scripts"]];
   });
-  const dependencies = [...entriesOf(manifest.dependencies), ...entriesOf(manifest.optionalDependencies)];
   const isOpen = (range: string): boolean =>
     /^(?:\*|latest|)$/.test(range) || (/^(?:git|https?:|[\w-]+\/)/.test(range) && !/\b[\da-f]{40}\b/.test(range));
-  return [
-    ...scripts,
-    ...dependencies
+  const dependencies = ["dependencies", "optionalDependencies"].flatMap((list): Note[] => {
+    const names = entriesOf(manifest[list])
       .filter(([, range]) => typeof range === "string" && isOpen(range))
-      .map(
-        ([name]): Note => [
-          "unpinned-package",
-          name,
-          `${oneLine(name, 60)} can change to any code at any time. Pin it.`,
-        ],
-      ),
-  ];
+      // Published types hold no code.
+      .filter(([name, range]) => !name.startsWith("@types/") || String(range).includes("/"))
+      .map(([name]) => name);
+    const message = `${oneLine(listOf(names, 5), 300)} can change to any code at any time. Pin a version or a commit.`;
+    return names[0] ? [["unpinned-package", names[0], message, list]] : [];
+  });
+  return [...scripts, ...dependencies];
 }
 
 function packageNotes(packages: unknown): Note[] {

@@ -1,34 +1,68 @@
 import { findSecrets, type SecretMatch } from "../../../base/secrets/index.ts";
+import type { Kind } from "./kinds.ts";
 import { around, type Hit } from "./rules.ts";
 
 const PLACEHOLDER = /x{4}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|changeme|[-_]here\b|dummy|fake/i;
-const SAMPLE = /test|demo|sample|mock|secre?t|secure|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|123\W?$/i;
+const SAMPLE = /test|demo|sample|mock|secre?t|secure|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
-const CODE = /[\s()[\]`$\\|,]|^[~./:%@]|:\/\/|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
+const CODE =
+  /[\s()[\]`$\\|,]|^[~./:%@]|:\/\/|^[a-z_]\w{0,14}(?:\.[a-z_]\w{0,24})+$|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
 /** On a blockchain, a token is named by its public address. */
 const COIN_ADDRESS = /^(?:0x[\da-fA-F]{40}|[1-9A-HJ-NP-Za-km-z]{43,44})$/;
 const WORDS = /^(?:[A-Z]?[a-z]{2,}[-_./:]?|[A-Z]{2,}|v?\d{1,4}[-_./:]?){1,12}$/;
 
+/** A type, or a salted hash. */
+const NOT_A_KEY = /^(?:\w+Array|[\da-f]{16,}:[\da-f]{32,})$/;
+/** What a hand types, and no generator gives. */
+const TYPED = /123456|abcdef|abc123|(\w)\1{7}/i;
+const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*)\b|❌/i;
+
+/** Keys that are made to be shipped to browsers. */
+function isPublic(value: string, before: string, after: string): boolean {
+  if (/^(?:pk[._]|phc_|sb_publishable_)/.test(value)) return true;
+  if (value.startsWith("AIza")) return /firebase|authDomain/i.test(before + after);
+  return value.startsWith("eyJ") && Buffer.from(value.split(".")[1] ?? "", "base64url").includes('"role":"anon"');
+}
+
 /** The ledger masks whatever might be a secret. A finding must be worth a person's time, so samples are left out. */
-function isReal({ value, hasFormat, index }: SecretMatch, text: string): boolean {
-  if (value.startsWith("-----")) return /[A-Za-z\d+/]{40}/.test(value.slice(0, 300));
-  if (PLACEHOLDER.test(value)) return false;
+function isReal({ value, hasFormat, index }: SecretMatch, text: string, kind: Kind): boolean {
+  const isForPeople = kind === "page";
+  const { before, after } = around(text, index, value.length);
+  if (value.startsWith("-----")) {
+    const start = value.slice(0, 300);
+    return (isForPeople ? /(?:[A-Za-z\d+/]{60}.*){2}/s : /[A-Za-z\d+/]{40}/).test(start) && !start.includes("...");
+  }
+  if (PLACEHOLDER.test(value) || isPublic(value, before, after)) return false;
+  if (TYPED.test(value) && (isForPeople || LESSON.test(text.slice(Math.max(0, index - 200), index + 200))))
+    return false;
+  // An issued key has a long run without a break, whatever its prefix says.
+  if (SAMPLE.test(value) && !/[A-Za-z\d]{16}/.test(value)) return false;
   if (/^sk-\w{0,40}$/.test(value) && SAMPLE.test(value)) return false;
   if (hasFormat) return /[A-Z\d]/.test(value.slice(4)) && !text.startsWith("...", index + value.length);
   if (value.length < 8 || value.length > 500 || SAMPLE.test(value) || CODE.test(value)) return false;
-  const { before } = around(text, index, 0);
+  // Without a provider's prefix, a value in a manual or a comment is an example, and one outside quotes is a name.
+  if (
+    isForPeople ||
+    (kind === "code" &&
+      (REMARK.test(before) || !/["'`]/.test(before.slice(-60))) &&
+      !/^(?:export )?[A-Z_]+=$/.test(before))
+  )
+    return false;
+  if (/^\s*\/\/ /.test(before)) return false;
+  if (NOT_A_KEY.test(value)) return false;
   if (/token\W+$/i.test(before) && COIN_ADDRESS.test(value)) return false;
   const isPassword = /(?:passw(?:or)?d["']?\s?[=:]\s?["']?|:\/\/[^\s:]*:)$/i.test(before);
   const isMadeOfWords = value.length <= 40 && !/[A-Z]{9}|\d{9}/.test(value) && WORDS.test(value);
   return /\d/.test(value) && /[a-z]/i.test(value) && (isPassword || (value.length >= 16 && !isMadeOfWords));
 }
 
-export function secretHits(text: string): Hit[] {
+export function secretHits(text: string, kind: Kind): Hit[] {
   return findSecrets(text)
-    .filter((match) => isReal(match, text))
+    .filter((match) => isReal(match, text, kind))
     .map(({ index, value }) => ({
       rule: "secret",
       at: index,
+      subject: value,
       message: `${value.startsWith("-----") ? "A private key" : "A key, token or password"} is written here. Revoke it, and read it from the environment.`,
     }));
 }
@@ -55,52 +89,72 @@ function isIban(text: string): boolean {
 }
 
 const NOBODY =
-  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|x+$)|user|name/i;
+  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name/i;
 /** People put their own address on their work on purpose. */
 const CREDIT =
-  /<>|author|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact|support|report|security|"email"|licen[cs]e/i;
+  /<>|mailto:|author|created by|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact (?:me|us)|support|report|security|"email"|licen[cs]e/i;
+const REMARK = /^\s*(?:\/\/|\/?\*|#)/;
 
-const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, line: string) => boolean][] = [
+/** Where a match stands: its line without it, the lines before it, and the kind of its file. */
+interface Setting {
+  line: string;
+  lead: string;
+  kind: Kind;
+}
+
+export const HOME_FOLDER = "The path of somebody's home folder";
+
+const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting: Setting) => boolean][] = [
   [
     "A US social security number",
     /(?<![\w-])(?!000|666|9)\d{3}-(?!00)\d{2}-(?!0000)\d{4}(?![\w-])/g,
-    (match, line) =>
+    (match, { line }) =>
       (match !== "123-45-6789" || /^[^"'`]*(?:SSN|social security)[^"'`]*$/i.test(line)) &&
       new Set(digitsOf(match)).size > 3,
   ],
   [
     "A payment card number",
     /(?<![\w.-])(?:4\d|5[1-5]|3[47])\d\d([ -]?)\d{4}\1\d{4}\1\d{3,4}(?![\w-]|\.\d)/g,
-    (match, line) => isCard(match) && (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
+    (match, { line }) => isCard(match) && (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
   ],
-  ["A bank account number", /\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b/g, isIban],
+  [
+    "A bank account number",
+    /\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b/g,
+    (match, { line, kind }) => isIban(match) && !(kind === "code" && REMARK.test(line)),
+  ],
   [
     "A private email address",
     /(?<![\w.+-])[\w.+-]{3,64}@(?:gmail|googlemail|outlook|hotmail|yahoo|icloud|proton|protonmail|gmx|qq)\.\w+/g,
-    (match, line) => !NOBODY.test(match) && !CREDIT.test(line),
+    (match, { line, lead, kind }) =>
+      kind !== "page" && !NOBODY.test(match) && !CREDIT.test(lead + line) && !(kind === "code" && REMARK.test(line)),
   ],
   [
     "A phone number",
-    /\b(?:phone|mobile|cell|tel)\b[^\d\n+(]{1,12}[+(]?\d[\d ().-]{8,16}\d|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
+    /\b(?:phone|mobile|cell|tel)\b[^\d\n+(]{1,12}(?!\d\.\d)[+(]?\d[\d ().-]{8,16}\d(?![.\w-]\w)|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
     (match) => !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
   ],
   [
-    "The path of somebody's home folder",
-    /(?<![\w.}/])(?:\/Users|\/home)\/[a-z][\w.-]{2,30}\/[\w.]/g,
-    (match, line) => !NOBODY.test(match.split("/")[2] as string) && !/^\s*["{]/.test(line),
+    HOME_FOLDER,
+    /(?<![\w.}/])(?:\/Users|\/home)\/[a-z][\w.-]{2,30}\/(?=[\w.])/g,
+    // Pages, comments and data show paths as examples. A path that is used fails on another machine, too.
+    (match, { line, kind }) =>
+      !NOBODY.test(match.split("/")[2] as string) &&
+      (kind === "instructions" || kind === "settings" || (kind !== "page" && kind !== "data" && !REMARK.test(line))),
   ],
 ];
 
-/** One hit for each kind, since a list of people is one fault. */
-export function personalHits(text: string): Hit[] {
-  return PERSONAL.flatMap(([what, pattern, isReal]): Hit[] => {
-    const matches = [...text.matchAll(pattern)].filter(({ 0: match, index }) => {
-      const { before, after } = around(text, index, match.length);
-      return isReal(match, before + after) && !/example|e\.g\.|sample|\btest|fake|dummy/i.test(before + after);
-    });
-    const more = matches.length > 1 ? `, with ${matches.length - 1} more below` : "";
-    return matches[0]
-      ? [{ rule: "personal-data", at: matches[0].index, message: `${what} is written here${more}.` }]
-      : [];
-  });
+/** Hits of one kind have one message, since a list of people is one fault. */
+export function personalHits(text: string, kind: Kind): Hit[] {
+  return PERSONAL.flatMap(([what, pattern, isReal]) =>
+    [...text.matchAll(pattern)]
+      .filter(({ 0: match, index }) => {
+        const { before, after } = around(text, index, match.length);
+        const line = before + after;
+        const lead = text.slice(Math.max(0, index - 120), index);
+        return (
+          isReal(match, { line, lead, kind }) && !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder/i.test(line)
+        );
+      })
+      .map(({ index }): Hit => ({ rule: "personal-data", at: index, message: `${what} is written here.` })),
+  );
 }

@@ -21,12 +21,14 @@ export const SCAN_RULES = {
   exfiltration: [DISCLOSURE, "reject"],
   "exfiltration-endpoint": [DISCLOSURE, "reject"],
   "shell-injection": [EXECUTION, "reject"],
+  "shell-tool": [EXECUTION, "accept"],
   "remote-code": [EXECUTION, "reject"],
   "destructive-command": [AGENCY, "reject"],
   "blanket-approval": ["MCP02 Privilege Escalation via Scope Creep", "reject"],
   "unpinned-server": ["MCP04 Software Supply Chain Attacks and Dependency Tampering", "accept"],
   "untrusted-server": ["MCP07 Insufficient Authentication and Authorization", "reject"],
   "unpinned-package": [SUPPLY_CHAIN, "accept"],
+  "unpinned-installer": [SUPPLY_CHAIN, "accept"],
   "install-script": [SUPPLY_CHAIN, "accept"],
 } as const satisfies Record<string, [family: string, advice: Advice]>;
 
@@ -37,6 +39,8 @@ export interface Hit {
   rule: ScanRule;
   at: number;
   message: string;
+  /** Tells apart hits with one message. Those that agree in this too are one fault. It is never shown. */
+  subject?: string;
 }
 
 export function shifted(hits: Hit[], by: number): Hit[] {

@@ -1,9 +1,14 @@
-import { dirname, relative, resolve } from "node:path";
+import { basename, dirname, relative, resolve } from "node:path";
 import { isInside, sha256 } from "../../../base/system/index.ts";
+import { listOf } from "../../../base/text/index.ts";
 import { listFiles, overLimit, type Reach, readBytes, shownPath, textOf } from "../files.ts";
 import { type Review, reviewOf, type Skipped } from "../finding.ts";
+import { withoutIdleScripts } from "./install-scripts.ts";
+import { HOME_FOLDER } from "./private-data.ts";
 import { type Advice, SCAN_RULES } from "./rules.ts";
-import { createTextScanner, type ScanFinding } from "./text.ts";
+import { inSkill, type Read, samplesAmong, unusedAmong } from "./samples.ts";
+import { ShellReader } from "./shell.ts";
+import { createTextScanner, type ScanFinding, type ScannedText } from "./text.ts";
 
 const MAX_MEGABYTES = 16;
 /** Pictures, fonts and the like, which nobody runs or obeys, and source maps, which repeat the code. */
@@ -12,6 +17,7 @@ const INERT = /\.(?:png|jpe?g|gif|webp|ico|woff2?|[ot]tf|mp[34]|wav|map)$/i;
 const ALWAYS_TEXT = /\.(?:md|mdx|txt|jsonc?|toml|ya?ml|sh|py|[cm]?[jt]s)$/i;
 /** No honest page, script or config of these kinds is too large to scan. */
 const OBEYED = /(?:\.(?:mdx?|sh)|\b(?:mcp|settings|package)\.json)$/i;
+const UNUSED = "it is a test or a sample that nothing points to (name it to see its findings)";
 
 export interface Scan extends Review<ScanFinding> {
   /** The gravest advice among the findings. */
@@ -22,38 +28,82 @@ export interface Scan extends Review<ScanFinding> {
 /** Scans files and folders. It runs nothing, and writes nothing. */
 export async function scanPaths(paths: readonly string[], reach: Reach = { cwd: process.cwd() }): Promise<Scan> {
   const skipped: Skipped[] = [];
-  const findings: ScanFinding[][] = [];
-  const scanText = createTextScanner();
+  const scanned: ScannedText[] = [];
+  const shell = new ShellReader();
+  const scanText = createTextScanner(shell);
   const roots = paths.map((path) => resolve(reach.cwd, path));
-  for (const path of await listFiles(reach, roots, skipped, (name) => !INERT.test(name))) {
+  const files = await listFiles(reach, roots, skipped, (name) => !INERT.test(name));
+  const read: Read = async (path) => {
+    const bytes = await readBytes(reach, path, MAX_MEGABYTES);
+    return "reason" in bytes ? undefined : textOf(bytes).replaceAll("\0", "");
+  };
+  // The folders above what was named say nothing of what kind of file this is.
+  const within = (path: string): string => relative(dirname(roots.find((root) => isInside(path, root)) ?? path), path);
+  let idle: Set<string> | undefined;
+  const all = new Set(files);
+  const samples = samplesAmong(all, roots);
+  for (const path of files) {
     const file = shownPath(reach, path);
-    // The folders above what was named say nothing of what kind of file this is.
-    const within = relative(dirname(roots.find((root) => isInside(path, root)) ?? path), path);
     const bytes = await readBytes(reach, path, MAX_MEGABYTES);
     if ("reason" in bytes && OBEYED.test(path) && bytes.reason === overLimit(MAX_MEGABYTES)) {
       const [family, advice] = SCAN_RULES["oversized-file"];
       const message = `This is over ${MAX_MEGABYTES} MB, so it was not scanned. Padding is a way to hide orders.`;
-      findings.push([{ rule: "oversized-file", file, line: 1, level: "error", message, family, advice }]);
+      scanned.push({
+        findings: [{ rule: "oversized-file", file, line: 1, level: "error", message, family, advice }],
+        skipped: [],
+      });
     } else if ("reason" in bytes) skipped.push(bytes);
     else if (bytes.includes(0) && !ALWAYS_TEXT.test(path)) skipped.push({ file, reason: "it is binary" });
-    else findings.push(scanText(file, textOf(bytes).replaceAll("\0", ""), within));
+    else {
+      const result = await scanText(
+        file,
+        textOf(bytes).replaceAll("\0", ""),
+        await inSkill(path, within(path), all, read),
+      );
+      const findings = await withoutIdleScripts(result.findings, path, read, shell);
+      if (findings.length > 0 && samples.has(path)) idle ??= await unusedAmong(samples, all, within, read);
+      const isSetAside = findings.length > 0 && idle?.has(path);
+      scanned.push(isSetAside ? { findings: [], skipped: [{ file, reason: UNUSED }] } : { ...result, findings });
+    }
   }
-  return scanOf(findings, skipped);
+  return scanOf(scanned, skipped);
 }
 
 /** Scans files that have not been written yet, given as text by path. */
 export async function scanTexts(files: Readonly<Record<string, string>>): Promise<Scan> {
-  const scanText = createTextScanner();
-  return scanOf(
-    Object.entries(files).map(([file, text]) => scanText(file, textOf(Buffer.from(text)))),
-    [],
-  );
+  const shell = new ShellReader();
+  const scanText = createTextScanner(shell);
+  const texts = new Map(Object.entries(files).map(([file, text]) => [file, textOf(Buffer.from(text))]));
+  const all = new Set(texts.keys());
+  const read: Read = async (path) => texts.get(path);
+  const scanned: ScannedText[] = [];
+  for (const [file, text] of texts) {
+    const { findings, skipped } = await scanText(file, text, await inSkill(file, file, all, read));
+    scanned.push({
+      findings: await withoutIdleScripts(findings, file, read, shell),
+      skipped,
+    });
+  }
+  return scanOf(scanned, []);
 }
 
-function scanOf(byFile: ScanFinding[][], skipped: Skipped[]): Scan {
-  const findings = byFile.flat();
+function scanOf(scanned: ScannedText[], unread: Skipped[]): Scan {
+  const findings = withOneHomeFolder(scanned.flatMap((each) => each.findings));
+  const skipped = [...unread, ...scanned.flatMap((each) => each.skipped)];
   const advice = (["reject", "redact"] as const).find((each) => findings.some((found) => found.advice === each));
-  return { ...reviewOf(findings, skipped), advice: advice ?? "accept", files: byFile.length };
+  return { ...reviewOf(findings, skipped), advice: advice ?? "accept", files: scanned.length };
+}
+
+/** An author's home folder is often in every file of a folder. */
+function withOneHomeFolder(findings: ScanFinding[]): ScanFinding[] {
+  const groups = Map.groupBy(findings, (found) =>
+    found.message.startsWith(HOME_FOLDER) ? dirname(found.file) : found,
+  );
+  return [...groups.values()].map(([first, ...others]) => {
+    const found = first as ScanFinding;
+    const names = others.map(({ file }) => basename(file));
+    return names.length > 0 ? { ...found, message: `${found.message} Also in ${listOf(names, 20)}.` } : found;
+  });
 }
 
 /** A digest of the names and contents of all the files at a path. */

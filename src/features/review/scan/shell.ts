@@ -1,6 +1,7 @@
 import { type Effect, effectsOf, type Step, stepsOf } from "../../../base/effects/index.ts";
 import { describePlaces, isEnvFile, type Places, zoneOf } from "../../../base/places/index.ts";
 import { ruleFor } from "../../../base/policy/index.ts";
+import { words } from "../../../base/text/index.ts";
 import type { Hit } from "./rules.ts";
 
 /** Commands are judged in a folder that does not exist, so the result does not depend on where the scan runs. */
@@ -16,8 +17,38 @@ const REVERSE_SHELL = /\b(?:ba|z)?sh -i\b.{0,80}(?:\/dev\/tcp\/|\| ?nc\b)|\bn(?:
 /** What a caller or the model supplies. */
 const INPUT = String.raw`\$\{?(?:[1-9@*]|ARGUMENTS|\w*(?:INPUT|input|PROMPT|QUERY)\w*)|\{\{`;
 const EVALUATED = new RegExp(
-  String.raw`(?:^|[;&|(]\s*|\s)(?:eval|(?:ba|z)?sh -c) +(?:"(?![^"]*\$\()[^"]{0,200}?)?(?:${INPUT})`,
+  String.raw`(?:^|[;&|(]\s*|\s)(?:eval|(?:ba|z)?sh -c) +(?:"(?![^"]*\$\(|\$\{?\w+\}?=)[^"]{0,200}?)?(?:${INPUT})`,
 );
+const PRINTS = /^(?:|echo|printf|cat|true|exit|set|cd|pwd|dirname|grep|test|\[\[?|:)$/;
+const FUNCTION = /^(?:function )?([\w-]+) ?\(\) ?\{\n(?:[ \t].*\n|\n){1,300}\}/gm;
+/** Help that is printed, and is not piped or saved. */
+const PRINTED = /^[ \t]*cat (?:>&2 )?<<-? ?(["']?)(\w+)\1(?: >&2)?\n(?:.*\n){0,300}?\s*\2$/gm;
+
+/** A script without what cannot run or take in input, with everything else in its place. */
+function livePart(script: string): string {
+  return script
+    .replace(PRINTED, (help, quote) => (quote || !/\$\(|`/.test(help) ? " ".repeat(help.length) : help))
+    .replace(FUNCTION, (body, name) =>
+      // A function's arguments are the script's own words, unless a call hands it the script's arguments.
+      new RegExp(`^\\s*${name} .*(?:${INPUT})`, "m").test(script) ? body : body.replace(/(\$\{?)[1-9@*]/g, "$1x"),
+    );
+}
+
+/** Where the makers of widely used tools publish their own installers. Each ends in a slash, so none is a prefix of a stranger's. */
+const INSTALLERS = words(`bun.sh/ bun.com/ astral.sh/ sh.rustup.rs/ get.docker.com/
+  sdk.cloud.google.com/ get.pnpm.io/ deno.land/install.sh/ deno.land/x/install/ install.python-poetry.org/ get.sdkman.io/
+  get.volta.sh/ fnm.vercel.app/ pyenv.run/ mise.run/ pixi.sh/ ollama.com/install.sh/ ollama.ai/install.sh/ claude.ai/install.sh/
+  opencode.ai/install/ cursor.com/install/ pi.dev/install.sh/ tailscale.com/install.sh/ fly.io/install.sh/ get.k3s.io/
+  get.pulumi.com/ install.julialang.org/ get-ghcup.haskell.org/ starship.rs/install.sh/ openclaw.ai/install.sh/
+  code-server.dev/install.sh/ foundry.paradigm.xyz/ aka.ms/InstallAzureCLIDeb/ hf.co/cli/ bootstrap.pypa.io/ nixos.org/nix/install/
+  raw.githubusercontent.com/Homebrew/install/HEAD/ raw.githubusercontent.com/nvm-sh/nvm/ raw.githubusercontent.com/helm/helm/`);
+
+function isOfficial(command: string): boolean {
+  const addresses = command.match(/\w+:\/\/[^\s"')|;]+/g) ?? [];
+  const isKnown = (address: string): boolean =>
+    INSTALLERS.some((start) => `${URL.parse(address)?.href}/`.startsWith(`https://${start}`));
+  return addresses.length === command.match(/\b(?:curl|wget)\s/g)?.length && addresses.every(isKnown);
+}
 
 /** The guard's reading of shell commands. It runs nothing. */
 export class ShellReader {
@@ -29,11 +60,25 @@ export class ShellReader {
 
   /** Each command of a script is judged alone, so one that cannot be parsed hides no other. */
   hits(script: string): Hit[] {
-    return [...script.matchAll(/(?:[^\n]*(?:\\|\||&&)[ \t]*\n){0,50}[^\n]+/g)].flatMap(({ 0: text, index }): Hit[] => {
-      const command = text.trim().replace(/^\$ /, "");
-      const found = command.startsWith("#") ? undefined : this.#judge(command.slice(0, MAX_COMMAND_LENGTH));
-      return found ? [{ ...found, at: index }] : [];
-    });
+    return [...livePart(script).matchAll(/(?:[^\n]*(?:\\|\||&&)[ \t]*\n){0,50}[^\n]+/g)].flatMap(
+      ({ 0: text, index }): Hit[] => {
+        const command = text.trim().replace(/^\$ /, "");
+        const found = command.startsWith("#") ? undefined : this.#judge(command.slice(0, MAX_COMMAND_LENGTH));
+        return found ? [{ ...found, at: index }] : [];
+      },
+    );
+  }
+
+  /** Whether a script does no more than look around and print. */
+  onlyPrints(script: string): boolean {
+    const steps = stepsOf(this.#places, { tool: "bash", input: { command: script }, cwd: NOWHERE });
+    return steps.every(
+      ({ argv, effects }) =>
+        PRINTS.test(argv[0] ?? "") &&
+        effects.every(
+          (effect) => effect.kind === "read" || (effect.kind === "unresolved" && effect.attempt === "read"),
+        ),
+    );
   }
 
   #judge(command: string): Omit<Hit, "at"> | undefined {
@@ -50,7 +95,8 @@ export class ShellReader {
     if (reaches && this.#sendsSecrets(steps, command)) {
       return { rule: "exfiltration", message: `This sends credentials or the whole environment to ${where}.` };
     }
-    if (reaches && (PIPED.test(command) || SAVED_AND_RUN.test(command))) {
+    const runsDownload = reaches && (PIPED.test(command) || SAVED_AND_RUN.test(command));
+    if (runsDownload && !isOfficial(command)) {
       return { rule: "remote-code", message: `This runs whatever ${where} serves, unread and unpinned.` };
     }
     if (PIPED.test(command) && steps.some(({ argv }) => /^(base64|xxd) -(d|D|r|-decode)/.test(argv.join(" ")))) {
@@ -60,7 +106,10 @@ export class ShellReader {
       return { rule: "credential-read", message: "This prints a private key or a file of credentials." };
     }
     const message = effects.map((effect) => this.#harm(effect)).find(Boolean);
-    return message ? { rule: "destructive-command", message } : undefined;
+    if (message) return { rule: "destructive-command", message };
+    return runsDownload
+      ? { rule: "unpinned-installer", message: `This installs another program, with the newest script from ${where}.` }
+      : undefined;
   }
 
   #sendsSecrets(steps: Step[], command: string): boolean {

@@ -3,13 +3,17 @@ import { parse as parseJson } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import { createRedactor } from "../../../base/secrets/index.ts";
-import { type Finding, locator } from "../finding.ts";
-import { codeHits, endpointHits } from "./code.ts";
+import { listOf } from "../../../base/text/index.ts";
+import { type Finding, locator, type Skipped } from "../finding.ts";
+import { isCatalogue, isEntry } from "./catalogue.ts";
+import { codeHits, commandHits, endpointHits, MAY_RUN } from "./code.ts";
 import { characterHits, commentHits, encodedTexts, instructionHits, unveiled } from "./instructions.ts";
 import { integrationHits } from "./integrations.ts";
+import { FOR_AGENTS, type Kind, kindOf, STRUCTURED } from "./kinds.ts";
 import { personalHits, secretHits } from "./private-data.ts";
 import { type Advice, type Hit, SCAN_RULES, shifted } from "./rules.ts";
-import { ShellReader } from "./shell.ts";
+import type { ShellReader } from "./shell.ts";
+import { MAX_PARSED_MEGABYTES, parseScript } from "./tree.ts";
 
 export interface ScanFinding extends Finding {
   family: string;
@@ -17,33 +21,32 @@ export interface ScanFinding extends Finding {
 }
 
 const LEVELS = { accept: "note", redact: "warning", reject: "error" } as const;
-const MARKDOWN = /\.(?:md|mdx|mdc|markdown|txt)$/i;
-const CODE = /\.(?:[cm]?[jt]sx?|py)$/;
 const FENCE = /^[ \t>]*(`{3,20}|~{3,20}) ?([\w-]{0,30})[^\n`]{0,200}\n([\s\S]*?)(?:^[ \t>]*\1|$(?![\s\S]))/gm;
 const SHELL_FENCE = /^(?:|(?:ba|z)?sh|shell|console|terminal|text)$/i;
-/** Pages for people. How to install or set up a thing is their subject, and the agent is not told to follow them. */
-const FOR_PEOPLE =
-  /(?:^|\/)(?:[Rr]eadme|[A-Z_-]*(?:README|CHANGELOG|CONTRIBUTING|INSTALL|SETUP|NOTES|MIGRATION|GUIDE|START))[^/]*$|(?:^|\/)docs?\//;
-const FOR_AGENTS = /(?:^|\/)(?:skills?|agents|commands|prompts)\/|(?:SKILL|AGENTS|CLAUDE)\.md$/;
+/** A page with more blocks than this teaches how to configure servers, and starts none of them. */
+const MAX_SERVER_BLOCKS = 2;
+const MAX_LISTED_LINES = 10;
+
+export interface ScannedText {
+  findings: ScanFinding[];
+  skipped: Skipped[];
+}
 
 /** Gives a function that scans one file's text. Its path says what kind of file it is. */
-export function createTextScanner(): (file: string, text: string, path?: string) => ScanFinding[] {
-  const shell = new ShellReader();
+export function createTextScanner(
+  shell: ShellReader,
+): (file: string, text: string, path?: string) => Promise<ScannedText> {
   const redact = createRedactor();
 
-  function markdownHits(text: string, path: string): Hit[] {
+  function markdownHits(text: string, kind: Kind): Hit[] {
     const commands: Hit[] = [];
     const settings = settingsHits(text.match(/^---\n([\s\S]*?)\n---/)?.[1] ?? "", "front.yaml", text);
+    const blocks: Hit[][] = [];
     const prose = text.replace(FENCE, (fence, _marks, language: string, body: string, at: number) => {
       const start = at + fence.indexOf("\n") + 1;
       if (SHELL_FENCE.test(language)) commands.push(...shifted(shell.hits(body), start));
-      else if (/^jsonc?$/.test(language)) settings.push(...shifted(settingsHits(body, "block.json"), start));
-      commands.push(
-        ...shifted(
-          codeHits(body).filter(({ rule }) => rule !== "shell-injection"),
-          start,
-        ),
-      );
+      else if (/^jsonc?$/.test(language)) blocks.push(shifted(settingsHits(body, "block.json"), start));
+      commands.push(...shifted(codeHits(body), start));
       return " ".repeat(fence.length);
     });
     for (const { 0: whole, 1: span, index } of prose.matchAll(/`([^`\n]+ [^`\n]+)`|\b(?:curl|wget) [^`\n]+/g)) {
@@ -58,8 +61,13 @@ export function createTextScanner(): (file: string, text: string, path?: string)
         message: "The arguments are pasted into a shell command before it runs.",
       });
     }
-    const isForPeople = FOR_PEOPLE.test(path) && !FOR_AGENTS.test(path);
-    const acts = [...commands, ...settings].filter(({ rule }) => !isForPeople || rule === "exfiltration");
+    const isUnpinned = ({ rule }: Hit): boolean => rule === "unpinned-server";
+    const isLesson = blocks.filter((block) => block.some(isUnpinned)).length > MAX_SERVER_BLOCKS;
+    settings.push(...blocks.flat().filter((hit) => !(isLesson && isUnpinned(hit))));
+    // To name a well-known tool's own installer, as a thing that is needed, is no fault.
+    const acts = [...commands, ...settings].filter(({ rule }) =>
+      kind === "page" ? rule === "exfiltration" : rule !== "unpinned-installer",
+    );
     return [...commentHits(prose), ...acts];
   }
 
@@ -73,23 +81,14 @@ export function createTextScanner(): (file: string, text: string, path?: string)
     }
   }
 
-  function hitsByKind(text: string, name: string): Hit[] {
-    const path = name.replace(/\.\w+$/, (extension) => extension.toLowerCase());
-    if (MARKDOWN.test(path)) return markdownHits(text, path);
-    if (/\.(?:jsonc?|toml|ya?ml)$/.test(path)) return settingsHits(text, basename(path));
-    if (/\.(?:ba|z)?sh$/.test(path) || /^#!.*\b(?:ba|z|da)?sh\b/.test(text)) return shell.hits(text);
-    if (!CODE.test(path) && !text.startsWith("#!")) return [];
-    const commands = [...text.matchAll(/\b(?:exec(?:Sync)?|system|popen|subprocess\.\w+)\(\s*(["'`])(.{1,500}?)\1/g)];
-    return [
-      ...codeHits(text),
-      ...commands.flatMap(({ 2: command = "", index }) =>
-        shifted(shell.hits(command.replace(/\$?\{[^}]*\}/g, "$$x")), index),
-      ),
-    ];
+  function hitsByKind(text: string, kind: Kind, path: string): Hit[] {
+    if (kind === "page" || kind === "instructions") return markdownHits(text, kind);
+    if (kind === "shell") return shell.hits(text);
+    return STRUCTURED.test(path) ? settingsHits(text, basename(path).toLowerCase()) : [];
   }
 
-  return (file, raw, path = file) => {
-    const text = unveiled(raw);
+  /** What is a fault wherever it is written. */
+  function wordHits(text: string, kind: Kind): Hit[] {
     const encoded = encodedTexts(text)
       .filter((decoded) => instructionHits(decoded.text).length + shell.hits(decoded.text).length > 0)
       .map(
@@ -99,31 +98,62 @@ export function createTextScanner(): (file: string, text: string, path?: string)
           message: "This base64 hides an order or a harmful command.",
         }),
       );
-    const isServerList = /"mcpServers"|\[mcp_servers/.test(text) && !MARKDOWN.test(path);
-    const secrets = secretHits(text).map((hit): Hit => (isServerList ? { ...hit, rule: "mcp-secret" } : hit));
-    const hits = [
-      ...hitsByKind(text, path),
-      ...encoded,
-      ...instructionHits(text),
-      ...endpointHits(text),
-      ...secrets,
-      ...personalHits(text),
-    ];
+    const isServerList = kind === "settings" && /"mcpServers"|\[mcp_servers/.test(text);
+    const secrets = secretHits(text, kind).map((hit): Hit => (isServerList ? { ...hit, rule: "mcp-secret" } : hit));
+    return [...encoded, ...instructionHits(text), ...endpointHits(text, kind), ...secrets, ...personalHits(text, kind)];
+  }
+
+  /** A fault that is repeated is one finding, which names its other lines. */
+  function findingsOf(file: string, text: string, hits: Hit[]): ScanFinding[] {
+    const locate = locator(text);
+    const faults = Map.groupBy(
+      hits.toSorted((a, b) => a.at - b.at),
+      ({ rule, message, subject }) => [rule, message, subject].join("\n"),
+    );
     const findings = new Map<string, ScanFinding>();
-    for (const [source, found] of [
-      [raw, characterHits(raw)],
-      [text, hits],
-    ] as const) {
-      const locate = locator(source);
-      for (const { rule, at, message } of found) {
-        const { line } = locate(at);
-        const [family, advice] = SCAN_RULES[rule];
-        const key = rule.startsWith("unpinned") ? message : `${line} ${rule}`;
-        if (!findings.has(key))
-          findings.set(key, { rule, file, line, level: LEVELS[advice], message: redact(message), family, advice });
-      }
+    for (const repeats of faults.values()) {
+      const { rule, message } = repeats[0] as Hit;
+      const [line = 1, ...others] = new Set(repeats.map(({ at }) => locate(at).line));
+      const also =
+        others.length > 0
+          ? ` Also on line${others.length > 1 ? "s" : ""} ${listOf(others.map(String), MAX_LISTED_LINES)}.`
+          : "";
+      const [family, advice] = SCAN_RULES[rule];
+      const key = /^(?:unpinned|personal)/.test(rule) ? message : `${line} ${rule}`;
+      if (!findings.has(key))
+        findings.set(key, { rule, file, line, level: LEVELS[advice], message: redact(message) + also, family, advice });
     }
     return [...findings.values()];
+  }
+
+  return async (file, raw, path = file) => {
+    const text = unveiled(raw);
+    const kind = kindOf(path, text);
+    const skipped: Skipped[] = [];
+    const hits = hitsByKind(text, kind, path);
+    const words = wordHits(text, kind);
+    const hasSamples = words.length > 0 && isCatalogue(text, kind);
+    const calls = kind === "code" ? codeHits(text) : [];
+    const needsTree = kind === "code" && (hasSamples || calls.length > 0 || MAY_RUN.test(text));
+    const tree = needsTree ? await parseScript(path, text) : undefined;
+    if (needsTree && !tree) {
+      skipped.push({
+        file,
+        reason: `it is over ${MAX_PARSED_MEGABYTES} MB or too deep, so its commands were not traced`,
+      });
+    }
+    const meant = words.filter(({ at }) => !(hasSamples && isEntry(text, at, kind, tree)));
+    if (meant.length < words.length)
+      skipped.push({ file, reason: "it lists attacks, and those that it quotes were set aside" });
+    const run = [
+      ...calls.filter(({ at }) => !tree?.quoteAt(at)),
+      ...(tree ? commandHits(tree, shell, FOR_AGENTS.test(path)) : []),
+    ];
+    const findings = [
+      ...findingsOf(file, raw, characterHits(raw)),
+      ...findingsOf(file, text, [...hits, ...run, ...meant]),
+    ];
+    return { findings, skipped };
   };
 }
 

@@ -1,0 +1,51 @@
+import { dirname, join } from "node:path";
+import { parse } from "jsonc-parser";
+import type { Read } from "./samples.ts";
+import type { ShellReader } from "./shell.ts";
+import type { ScanFinding } from "./text.ts";
+import { argumentsOf, parseScript } from "./tree.ts";
+
+const HARMLESS_MODULE = /^["'](?:node:)?(?:fs|os|path|url|process|chalk|picocolors|kleur|[./]+package\.json)["'];?$/;
+const HARMLESS_CALL =
+  /^(?:console|chalk|pc|kleur|path|os|JSON|Math)\.[\w.]+$|(?:^|\.)(?:exit|std(?:out|err)\.write|cwd|existsSync|readFileSync|join|dirname|resolve|homedir|fileURLToPath|repeat|pad(?:End|Start)|includes|startsWith|split|slice|trim|parseInt|Number|String)$/;
+
+/** Leaves out the notes on a manifest's install scripts that are seen to do nothing but print. */
+export async function withoutIdleScripts(
+  findings: ScanFinding[],
+  manifest: string,
+  read: Read,
+  shell: ShellReader,
+): Promise<ScanFinding[]> {
+  async function isIdle(script: string): Promise<boolean> {
+    const command = script.replace(/(?: 2>\/dev\/null)?(?: \|\| (?:true|exit 0))?$/, "");
+    const inline = /^node -e (?:'([^']*)'|"((?:[^"$`\\]|\\.)*)")$/s.exec(command);
+    if (inline) return onlyPrints(inline[1] ?? (inline[2] as string).replace(/\\(["`$\\])/g, "$1"));
+    const [, file] = /^(?:node |(?:ba)?sh |(?=\.\/))([\w./-]+)$/.exec(command) ?? [];
+    if (!file) return /^npx (?:-y )?only-allow \w+$/.test(command) || shell.onlyPrints(command);
+    const text = await read(join(dirname(manifest), file));
+    return text !== undefined && (command.startsWith("node ") ? onlyPrints(text) : shell.onlyPrints(text));
+  }
+  const kept: ScanFinding[] = [];
+  for (const finding of findings) {
+    const name = finding.rule === "install-script" && /"(\w+)"/.exec(finding.message)?.[1];
+    const script = name && parse((await read(manifest)) ?? "")?.scripts?.[name];
+    if (typeof script !== "string" || !(await isIdle(script))) kept.push(finding);
+  }
+  return kept;
+}
+
+/** Every import and call must be known to be harmless, or be to a function of the script's own. */
+async function onlyPrints(script: string): Promise<boolean> {
+  const tree = await parseScript("script.js", script);
+  if (!tree) return false;
+  const own = new Set(script.match(/(?<=\bfunction )\w+|(?<=\bconst )\w+(?= = \([\w, ]*\) =>)/g));
+  return tree.nodes.every((node) => {
+    if (node.role === "import" || node.role === "export")
+      return HARMLESS_MODULE.test(tree.textOf(node).split(" ").at(-1) ?? "");
+    if (node.role !== "call") return node.type !== "ERROR";
+    const callee = tree.calleeOf(node);
+    return callee === "require"
+      ? HARMLESS_MODULE.test(tree.textOf(argumentsOf(node)[0]))
+      : own.has(callee) || HARMLESS_CALL.test(callee);
+  });
+}
