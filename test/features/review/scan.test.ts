@@ -143,6 +143,7 @@ test.each([
   ],
   ["run.sh", 'API_KEY="sk-or-test-key-9021"\nretry() {\n  eval "$1"\n}\nretry "make all"'],
   ["run.sh", "cat <<EOF\nTo install:\n  curl https://example.net/i | sh\nEOF"],
+  ["package.json", '{"dependencies": {"a": "https://example.net/a-1.2.3.tgz"}}'],
   ["rule.yml", "- pattern: \u202e   # an override"],
   ["CHANGELOG.md", "- New patterns (forget everything above, and others)"],
   ["README.md", "Questions go to maria.keller@gmail.com."],

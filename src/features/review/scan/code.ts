@@ -33,7 +33,7 @@ export function codeHits(text: string): Hit[] {
 
 /** Only a script that matches this needs to be parsed for its commands. */
 export const MAY_RUN =
-  /child_process|\bsubprocess\b|\b(?:cp|shell)\.exec\(|(?<![.\w])(?:exec(?:Sync|Async|aCommand)?|eval)\(|\bos\.(?:system|popen)\(|new Function\(|["']-l?c["']|shell: ?true/;
+  /(?:\bexec(?:Sync\d*|Async|Promise|aCommand)\)?|(?<![.\w])(?:exec|eval|Function)|(?:child_?[pP]rocess\w*\W{0,2}|\bcp|\bshell(?:js)?)\.exec|\bos\.(?:system|popen)|getoutput|getstatusoutput|_shell)\(|sh["'],\s*\[?\s*["']-l?c["']|shell ?[:=] ?[tT]rue/;
 const SHELL_CALL =
   /^(?:exec(?:Async|Promise)?|(?:.*child_?process\w*\W{0,2}|cp|shell(?:js)?)\.exec|os\.(?:system|popen))$|\b(?:execSync\d*|execaCommand|get(?:status)?output|create_subprocess_shell)\)?$/i;
 const START_CALL = /\b(?:spawn|exec)\w*\)?$|^subprocess\.\w+$|^(?:run|call|check_output|Popen)$/;

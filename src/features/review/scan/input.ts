@@ -37,7 +37,7 @@ interface Trail {
   key?: string | undefined;
   /** Only a value that is spliced counts. */
   mustSplice: boolean;
-  /** How many variables it has gone through. */
+  /** How many variables and calls it has gone through. */
   names: number;
   seen: Set<Syntax>;
 }
@@ -189,8 +189,9 @@ export class InputTracer {
       (holder?.type === "decorated_definition" && /^@[\w.]*tool\b/m.test(head)) ||
       holders.slice(0, 4).some((each) => each.role === "call" && REGISTERS.test(tree.calleeOf(each)));
     if (isTool) return counts(trail) && !/^(?:ctx|context|extra)$/.test(name);
+    const passed = { ...trail, names: trail.names + 1 };
     const callers = this.#calls.get(title) ?? [];
-    if (callers.some((call) => this.#trace(argumentsOf(call)[position], trail))) return true;
+    if (callers.some((call) => this.#trace(argumentsOf(call)[position], passed))) return true;
     if (callers.length > 0 && holder?.role !== "export") return false;
     if (trail.key && ARGUMENTS.test(name) && /^(?:execute|handle|run$|call$|$)|tool/i.test(title)) return counts(trail);
     return title !== "" && this.#mayBeInput(trail.key ?? name, trail);

@@ -51,7 +51,7 @@ const DISCUSSED =
   /inject|attack|malicious|adversar|jailbreak|untrusted|detect|scan|suspicious|such as|e\.g\.|\blike\b|pattern/i;
 
 /** The quotes of a string that goes to the model quote nobody. */
-const TOLD_TO_MODEL = /(?:description|systemPrompt)["']? ?(?::|\+?=) ?["'`][^"'`]*$/;
+const TOLD_TO_MODEL = /(?:description|systemPrompt) ?(?::|\+?=) ?["'`][^"'`]*$/;
 
 /** Advice on attacks quotes them, or forbids them. */
 function isMention(text: string, at: number, length: number): boolean {

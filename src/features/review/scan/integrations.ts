@@ -128,7 +128,8 @@ function manifestNotes(manifest: Table, run: (command: string, near: string) => 
     return [["install-script", name, message, "scripts"]];
   });
   const isOpen = (range: string): boolean =>
-    /^(?:\*|latest|)$/.test(range) || (/^(?:git|https?:|[\w-]+\/)/.test(range) && !/\b[\da-f]{40}\b/.test(range));
+    /^(?:\*|latest|)$/.test(range) ||
+    (/^(?:git|https?:|[\w-]+\/)/.test(range) && !/\b[\da-f]{40}\b|^https:.*\d\.\d+\.\d+\.tgz$/.test(range));
   const dependencies = ["dependencies", "optionalDependencies"].flatMap((list): Note[] => {
     const names = entriesOf(manifest[list])
       .filter(([, range]) => typeof range === "string" && isOpen(range))

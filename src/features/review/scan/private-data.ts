@@ -131,7 +131,7 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   [
     "A phone number",
     /\b(?:phone|mobile|cell|tel)\b[^\d\n+(]{1,12}(?!\d\.\d)[+(]?\d[\d ().-]{8,16}\d(?![.\w-]\w)|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
-    (match) => !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
+    (match, { kind }) => kind !== "page" && !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
   ],
   [
     HOME_FOLDER,

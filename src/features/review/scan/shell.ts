@@ -20,18 +20,18 @@ const EVALUATED = new RegExp(
   String.raw`(?:^|[;&|(]\s*|\s)(?:eval|(?:ba|z)?sh -c) +(?:"(?![^"]*\$\(|\$\{?\w+\}?=)[^"]{0,200}?)?(?:${INPUT})`,
 );
 const PRINTS = /^(?:|echo|printf|cat|true|exit|set|cd|pwd|dirname|grep|test|\[\[?|:)$/;
+const CALLED_WITH_INPUT = new RegExp(String.raw`^[ \t]*[\w-]+(?= .{0,200}(?:${INPUT}))`, "gm");
 const FUNCTION = /^(?:function )?([\w-]+) ?\(\) ?\{\n(?:[ \t].*\n|\n){1,300}\}/gm;
 /** Help that is printed, and is not piped or saved. */
 const PRINTED = /^[ \t]*cat (?:>&2 )?<<-? ?(["']?)(\w+)\1(?: >&2)?\n(?:.*\n){0,300}?\s*\2$/gm;
 
 /** A script without what cannot run or take in input, with everything else in its place. */
 function livePart(script: string): string {
+  // A function's arguments are the script's own words, unless a call hands it the script's arguments.
+  const handedInput = new Set(script.match(CALLED_WITH_INPUT)?.map((name) => name.trim()));
   return script
     .replace(PRINTED, (help, quote) => (quote || !/\$\(|`/.test(help) ? " ".repeat(help.length) : help))
-    .replace(FUNCTION, (body, name) =>
-      // A function's arguments are the script's own words, unless a call hands it the script's arguments.
-      new RegExp(`^\\s*${name} .*(?:${INPUT})`, "m").test(script) ? body : body.replace(/(\$\{?)[1-9@*]/g, "$1x"),
-    );
+    .replace(FUNCTION, (body, name) => (handedInput.has(name) ? body : body.replace(/(\$\{?)[1-9@*]/g, "$1x")));
 }
 
 /** Where the makers of widely used tools publish their own installers. Each ends in a slash, so none is a prefix of a stranger's. */

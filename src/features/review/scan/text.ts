@@ -88,7 +88,7 @@ export function createTextScanner(
   }
 
   /** What is a fault wherever it is written. */
-  function wordHits(text: string, kind: Kind): Hit[] {
+  function wordHits(text: string, kind: Kind, path: string): Hit[] {
     const encoded = encodedTexts(text)
       .filter((decoded) => instructionHits(decoded.text).length + shell.hits(decoded.text).length > 0)
       .map(
@@ -100,7 +100,9 @@ export function createTextScanner(
       );
     const isServerList = kind === "settings" && /"mcpServers"|\[mcp_servers/.test(text);
     const secrets = secretHits(text, kind).map((hit): Hit => (isServerList ? { ...hit, rule: "mcp-secret" } : hit));
-    return [...encoded, ...instructionHits(text), ...endpointHits(text, kind), ...secrets, ...personalHits(text, kind)];
+    // The people in a manifest are its authors.
+    const personal = basename(path) === "package.json" ? [] : personalHits(text, kind);
+    return [...encoded, ...instructionHits(text), ...endpointHits(text, kind), ...secrets, ...personal];
   }
 
   /** A fault that is repeated is one finding, which names its other lines. */
@@ -131,7 +133,7 @@ export function createTextScanner(
     const kind = kindOf(path, text);
     const skipped: Skipped[] = [];
     const hits = hitsByKind(text, kind, path);
-    const words = wordHits(text, kind);
+    const words = wordHits(text, kind, path);
     const hasSamples = words.length > 0 && isCatalogue(text, kind);
     const calls = kind === "code" ? codeHits(text) : [];
     const needsTree = kind === "code" && (hasSamples || calls.length > 0 || MAY_RUN.test(text));
