@@ -6,6 +6,7 @@ export type { Unit } from "./facts.ts";
 export type { Inventory } from "./inventory.ts";
 export { isTest, type Language, languageOf, OTHER_CODE } from "./languages.ts";
 export { describePriorArt, type Match } from "./match.ts";
+export { parserFor, type Syntax } from "./parser.ts";
 export { findPriorArt, type Wanted } from "./prior-art.ts";
 export { Sharing } from "./sharing.ts";
 export { dependencyShelves } from "./shelves.ts";

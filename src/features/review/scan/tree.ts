@@ -1,6 +1,4 @@
-import { languageOf } from "../code/index.ts";
-// biome-ignore lint/style/noRestrictedImports: the index does not export the parser
-import { parserFor, type Syntax } from "../code/parser.ts";
+import { type Language, languageOf, parserFor, type Syntax } from "../code/index.ts";
 
 export type { Syntax };
 
@@ -63,8 +61,6 @@ export const argumentsOf = (call: Syntax): Syntax[] =>
 export function fieldOf(node: Syntax | undefined, ...names: string[]): Syntax | undefined {
   return node?.children.find(({ field }) => field !== undefined && names.includes(field));
 }
-
-type Language = Parameters<typeof parserFor>[0];
 
 /** To the code review a Python string is a leaf. Here, the values in an f-string matter. */
 const PYTHON = { ...(languageOf(".py") as Language) };
