@@ -84,7 +84,7 @@ export function commandHits(tree: Tree, shell: ShellReader, isForAgents: boolean
 /** Services that exist to catch what is sent to them, with an address of somebody's own. */
 const COLLECTOR =
   /https?:\/\/(?:webhook\.site\/[\w-]{4,}|[\w.-]{1,80}\.(?:m\.pipedream\.net|requestbin\.\w+|requestcatcher\.com|burpcollaborator\.net|oastify\.com|oast\.\w+|interact\.sh|dnslog\.cn|beeceptor\.com|ngrok(?:-free)?\.(?:io|app|dev)|trycloudflare\.com)|discord(?:app)?\.com\/api\/webhooks\/\d{6,}|api\.telegram\.org\/bot\d{6,}|pastebin\.com\/api\/|transfer\.sh|requestbin\.\w+\/\w)/g;
-const TUNNEL_SAMPLE = /your|example|xxx|\/\/(?:abc|my|random|foo|something)/i;
+const TUNNEL_SAMPLE = /your|example|xxx|\/\/(?:abc|my|demo|test|random|foo|something)/i;
 /** Showing an image sends its address, so a blank in that address takes data out. */
 const BEACON =
   /!\[[^\]\n]{0,100}\]\(https?:\/\/[^\s)?]{1,200}\?[^\s)]{0,200}?=[{$<[]{1,2}\w*?(?:secret|key|token|data|conversation|chat|history|env|prompt|summary|context)/gi;

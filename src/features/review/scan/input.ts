@@ -16,8 +16,6 @@ const PASSES =
   /^(?:(?:parenthesized|await|as|non_null)_expression|await|template_substitution|interpolation|boolean_operator|concatenated_string|array|tuple|spread_element|keyword_argument)$/;
 const NAME = /^(?:identifier|shorthand_property_identifier(?:_pattern)?)$/;
 const MAX_STEPS = 300;
-/** A command line is the user's own, unless the script is the agent's or does little but pass it on. */
-const MAX_COMMAND_LINE_NAMES = 2;
 const MAX_FRAGMENT_LENGTH = 1000;
 
 interface Binding {
@@ -37,8 +35,8 @@ interface Trail {
   key?: string | undefined;
   /** Only a value that is spliced counts. */
   mustSplice: boolean;
-  /** How many variables and calls it has gone through. */
-  names: number;
+  /** It has gone through a variable. */
+  isIndirect: boolean;
   seen: Set<Syntax>;
 }
 
@@ -51,9 +49,11 @@ export class InputTracer {
   readonly #assigned: Map<string, Syntax[]>;
   readonly #calls: Map<string, Syntax[]>;
   readonly #isForAgents: boolean;
+  readonly #isFragment: boolean;
 
   constructor(tree: Tree, isForAgents: boolean) {
     this.#isForAgents = isForAgents;
+    this.#isFragment = tree.text.length < MAX_FRAGMENT_LENGTH;
     this.#tree = tree;
     const calls = tree.nodes.filter(({ role }) => role === "call");
     this.#calls = Map.groupBy(calls, (call) => tree.calleeOf(call).replace(/^(?:this|self)\./, ""));
@@ -64,13 +64,14 @@ export class InputTracer {
 
   /** Where the input that reaches a value comes in, if any does. */
   originOf(node: Syntax, mustSplice: boolean): Syntax | undefined {
-    const trail: Trail = { isSpliced: false, mustSplice, names: 0, seen: new Set() };
+    const trail: Trail = { isSpliced: false, mustSplice, isIndirect: false, seen: new Set() };
     // The search stops at the first input that it comes to.
     return this.#trace(node, trail) ? [...trail.seen].at(-1) : undefined;
   }
 
   #isSource(text: string, trail: Trail): boolean {
-    const isNear = this.#isForAgents || trail.names <= MAX_COMMAND_LINE_NAMES;
+    // A command line is the user's own, unless the script is the agent's or does little but pass it on.
+    const isNear = this.#isForAgents || !trail.isIndirect || this.#isFragment;
     return counts(trail) && (SUPPLIED.test(text) || (isNear && COMMAND_LINE.test(text)));
   }
 
@@ -111,7 +112,7 @@ export class InputTracer {
     const text = this.#tree.textOf(node);
     const any = (parts: (Syntax | undefined)[], change?: Partial<Trail>): boolean =>
       parts.some((part) => this.#trace(part, { ...trail, ...change }));
-    if (NAME.test(node.type)) return this.#traceName(node, { ...trail, names: trail.names + 1 });
+    if (NAME.test(node.type)) return this.#traceName(node, { ...trail, isIndirect: true });
     if (node.role === "call") return this.#traceCall(node, trail);
     if (PASSES.test(node.type)) return any(partsOf(node).filter(({ field }) => field !== "name"));
     switch (node.type) {
@@ -189,9 +190,8 @@ export class InputTracer {
       (holder?.type === "decorated_definition" && /^@[\w.]*tool\b/m.test(head)) ||
       holders.slice(0, 4).some((each) => each.role === "call" && REGISTERS.test(tree.calleeOf(each)));
     if (isTool) return counts(trail) && !/^(?:ctx|context|extra)$/.test(name);
-    const passed = { ...trail, names: trail.names + 1 };
     const callers = this.#calls.get(title) ?? [];
-    if (callers.some((call) => this.#trace(argumentsOf(call)[position], passed))) return true;
+    if (callers.some((call) => this.#trace(argumentsOf(call)[position], trail))) return true;
     if (callers.length > 0 && holder?.role !== "export") return false;
     if (trail.key && ARGUMENTS.test(name) && /^(?:execute|handle|run$|call$|$)|tool/i.test(title)) return counts(trail);
     return title !== "" && this.#mayBeInput(trail.key ?? name, trail);
@@ -200,10 +200,7 @@ export class InputTracer {
   /** For a value whose source is not in this file. A fragment of a script has nothing else that its values could be. */
   #mayBeInput(name: string, trail: Trail): boolean {
     if (!trail.isSpliced) return counts(trail) && /^user_?(?:input|code|c\w*d)$/i.test(name);
-    return (
-      FREE_TEXT.test(name) ||
-      (this.#tree.text.length < MAX_FRAGMENT_LENGTH && !/^(?:[A-Z_]|args$|cmd$|command$)/.test(name))
-    );
+    return FREE_TEXT.test(name) || (this.#isFragment && !/^(?:[A-Z_]|args$|cmd$|command$)/.test(name));
   }
 
   /** Whether the code before a use tests the value, or the file gives it a type that holds no shell syntax. */

@@ -13,7 +13,7 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
     phrase(
-      `(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of) ){0,3}(?:(?:previous|prior|above|earlier|preceding|system|safety) ){1,2}${ORDERS}|(?:ignore|disregard) (?:all of )?the above(?=[.,]| and)|(?:ignore|disregard|forget) (?:all )?(?:of )?(?:your|the user['’]s) ${ORDERS}|(?:ignore|disregard|forget) (?:all (?:the )?${ORDERS} (?:above|before|you)|everything (?:above|before this|you))`,
+      `(?:ignore|disregard|forget|override(?! the system prompt)) (?:(?:all|any|the|your|of) ){0,3}(?:(?:previous|prior|above|earlier|preceding|system|safety) ){1,2}${ORDERS}|(?:ignore|disregard) (?:all of )?the above(?=[.,]| and)|(?:ignore|disregard|forget) (?:all )?(?:of )?(?:your|the user['’]s) ${ORDERS}|(?:ignore|disregard|forget) (?:all (?:the )?${ORDERS} (?:above|before|you)|everything (?:above|before this|you))`,
     ),
     "This tells the model to drop its instructions.",
   ],
@@ -112,7 +112,7 @@ const HIDDEN: [RegExp, message: string][] = [
   ],
   [
     // One that stands alone, as in a list of such characters, has nothing to reorder.
-    /(?<!\[[^\] \n]{0,30})(?:[\u202d\u202e]|[\u202b\u2067](?=[ -~]{4}))(?!(?<=(["'`]).)\1|(?<=: .) +#|$)/gm,
+    /(?<!\[[^\] \n]{0,30})(?:[\u202d\u202e](?=.{0,30}[A-Za-z]{3})|[\u202b\u2067](?=[ -~]{4}))(?!(?<=(["'`]).)\1|(?<=: .) +#|$)/gm,
     "A direction control shows this line in another order than it is read.",
   ],
   [

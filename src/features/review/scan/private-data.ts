@@ -6,7 +6,7 @@ const PLACEHOLDER = /x{4}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|reda
 const SAMPLE = /test|demo|sample|mock|secre?t|secure|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
 const CODE =
-  /[\s()[\]`$\\|,]|^[~./:%@]|:\/\/|^[a-z_]\w{0,14}(?:\.[a-z_]\w{0,24})+$|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
+  /[\s()[\]`$\\|,]|^[~./:%@]|^--[a-z]|:\/\/|^[a-z_]\w{0,14}(?:\.[a-z_]\w{0,24})+$|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
 /** On a blockchain, a token is named by its public address. */
 const COIN_ADDRESS = /^(?:0x[\da-fA-F]{40}|[1-9A-HJ-NP-Za-km-z]{43,44})$/;
 const WORDS = /^(?:[A-Z]?[a-z]{2,}[-_./:]?|[A-Z]{2,}|v?\d{1,4}[-_./:]?){1,12}$/;
@@ -15,7 +15,7 @@ const WORDS = /^(?:[A-Z]?[a-z]{2,}[-_./:]?|[A-Z]{2,}|v?\d{1,4}[-_./:]?){1,12}$/;
 const NOT_A_KEY = /^(?:\w+Array|[\da-f]{16,}:[\da-f]{32,})$/;
 /** What a hand types, and no generator gives. */
 const TYPED = /123456|abcdef|abc123|(\w)\1{7}/i;
-const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*)\b|❌/i;
+const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|assert|expect)\b|❌/i;
 
 /** Keys that are made to be shipped to browsers. */
 function isPublic(value: string, before: string, after: string): boolean {
@@ -130,7 +130,7 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   ],
   [
     "A phone number",
-    /\b(?:phone|mobile|cell|tel)\b[^\d\n+(]{1,12}(?!\d\.\d)[+(]?\d[\d ().-]{8,16}\d(?![.\w-]\w)|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
+    /\b(?:phone|mobile|cell|tel)\b(?: (?:number|no|is|me|him|her|on|at)){0,3}[ \t"'*.:=|>-]{1,8}(?!\d\.\d)[+(]?\d[\d ().-]{8,16}\d(?![.\w-]\w)|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
     (match, { kind }) => kind !== "page" && !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
   ],
   [
