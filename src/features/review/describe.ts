@@ -1,10 +1,9 @@
 import { countOf, listOf, oneLine } from "../../base/text/index.ts";
 import type { CodeReview } from "./code/index.ts";
-import type { Finding, Review } from "./finding.ts";
+import type { Finding, Review, Skipped } from "./finding.ts";
 import type { Applied, PlanReview, ProseFinding, ProseReview, Scan, ScanFinding } from "./index.ts";
 
-type AnyReview = Review<Finding & Partial<ProseFinding & ScanFinding>> &
-  Partial<Omit<PlanReview & ProseReview & Scan, "findings">>;
+type AnyReview = Review | CodeReview | PlanReview | ProseReview | Scan;
 
 const line = (text: string): string => oneLine(text, 600);
 const row = (label: string, items: string[], shown?: number): string[] =>
@@ -12,57 +11,49 @@ const row = (label: string, items: string[], shown?: number): string[] =>
 
 /** A review as text, for a terminal or for the model. Nothing in it can pass for a line of Belay's own. */
 export function describeReview(review: AnyReview, maxFindings = Infinity): string {
-  const {
-    findings,
-    skipped,
-    notice,
-    budget,
-    leads = [],
-    costs,
-    newDependencies = [],
-    advice,
-    files,
-    guidance,
-  } = review;
-  const listed = findings
-    .slice(0, maxFindings)
-    .flatMap(({ file, line: number, column, rule, message, example, family, advice }) => [
-      line(`${file}:${number}${column ? `:${column}` : ""} [${rule}] ${message}`),
-      ...(example?.split("\n").map((text, index) => `${index ? "     " : "   →"} ${line(text)}`) ?? []),
-      ...(family ? [`    ${family}. Advice: ${advice}.`] : []),
-    ]);
+  const { findings, skipped, notice } = review;
+  const leads = "leads" in review ? review.leads : [];
+  const listed = findings.slice(0, maxFindings).flatMap(findingLines);
   if (findings.length > maxFindings) listed.push(`… and ${findings.length - maxFindings} more. Review less at a time.`);
-  const unread = [...Map.groupBy(skipped, ({ reason }) => reason)].map(([reason, group]) =>
-    line(
-      `Not fully reviewed, as ${reason}: ${listOf(
-        group.map(({ file }) => file),
-        5,
-      )}`,
-    ),
-  );
   const toSee = leads.length > 0 ? `, and ${countOf(leads.length, "lead")} to check` : "";
   const count = `${findings.length === 0 ? "No findings" : countOf(findings.length, "finding")}${toSee}`;
-  const summary = advice ? `${count} in ${countOf(files ?? 0, "file")}. Advice: ${advice}.` : `${count}.`;
+  const summary =
+    "advice" in review ? `${count} in ${countOf(review.files, "file")}. Advice: ${review.advice}.` : `${count}.`;
   const sections = [
-    budget ? budgetLines(budget) : [],
+    "budget" in review ? budgetLines(review.budget) : [],
     listed,
     leads.slice(0, maxFindings).map(({ file, line: number, message }) => line(`${file}:${number} (lead) ${message}`)),
-    [
-      ...(costs ? costLines(costs) : []),
-      ...row(
-        "New dependencies",
-        newDependencies.map(({ name, version, licence }) => `${name} (version: ${version}, licence: ${licence})`),
-        20,
-      ),
-    ],
-    unread,
-    guidance ? [guidance] : [],
+    "costs" in review ? [...costLines(review.costs), ...dependencyLines(review.newDependencies)] : [],
+    skippedLines(skipped),
+    "guidance" in review && review.guidance ? [review.guidance] : [],
     [`${summary} ${notice}`],
   ];
   return sections
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))
     .join("\n\n");
+}
+
+function findingLines(finding: Finding | ProseFinding | ScanFinding): string[] {
+  const { file, line: number, column, rule, message } = finding;
+  const example = "example" in finding ? finding.example.split("\n") : [];
+  return [
+    line(`${file}:${number}${column ? `:${column}` : ""} [${rule}] ${message}`),
+    ...example.map((text, index) => `${index ? "     " : "   →"} ${line(text)}`),
+    ...("family" in finding ? [`    ${finding.family}. Advice: ${finding.advice}.`] : []),
+  ];
+}
+
+function skippedLines(skipped: Skipped[]): string[] {
+  return [...Map.groupBy(skipped, ({ reason }) => reason)].map(([reason, group]) => {
+    const files = group.map(({ file }) => file);
+    return line(`Not fully reviewed, as ${reason}: ${listOf(files, 5)}`);
+  });
+}
+
+function dependencyLines(added: CodeReview["newDependencies"] = []): string[] {
+  const each = added.map(({ name, version, licence }) => `${name} (version: ${version}, licence: ${licence})`);
+  return row("New dependencies", each, 20);
 }
 
 function budgetLines({ counts, requirements, fewestFiles, additions, unlinked }: PlanReview["budget"]): string[] {
