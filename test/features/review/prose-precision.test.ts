@@ -37,11 +37,23 @@ test.each([
   ],
   [
     "To set it up, you need to clone the repository, install the packages with npm, copy the sample settings, run the two migrations, and start the local server.",
-    "To set it up, you need to:\n- clone the repository\n- install the packages with npm\n- copy the sample settings\n- run the two migrations\n- start the local server",
+    "To set it up, you need to:\n1. Clone the repository.\n2. Install the packages with npm.\n3. Copy the sample settings.\n4. Run the two migrations.\n5. Start the local server.",
+  ],
+  [
+    "First open the settings, then click Accounts, then choose your profile, and finally restart the app.",
+    "1. Open the settings.\n2. Click Accounts.\n3. Choose your profile.\n4. Restart the app.",
+  ],
+  [
+    "Open the settings, click Accounts, choose your profile, press Reset, and restart the app.",
+    "1. Open the settings.\n2. Click Accounts.\n3. Choose your profile.\n4. Press Reset.\n5. Restart the app.",
+  ],
+  [
+    "Stop the server and then delete the cache and then run the install and then restart it.",
+    "1. Stop the server.\n2. Delete the cache.\n3. Run the install.\n4. Restart it.",
   ],
   [
     "Stop the old server first, copy the data folder to a safe disk, install the new version, run the migration, and then start the server again.",
-    "- Stop the old server first\n- Copy the data folder to a safe disk\n- Install the new version\n- Run the migration\n- Then start the server again",
+    "1. Stop the old server first.\n2. Copy the data folder to a safe disk.\n3. Install the new version.\n4. Run the migration.\n5. Start the server again.",
   ],
   [
     "It fails if: (a) the disk is full, (b) the key is old, or (c) you quit.",
@@ -49,7 +61,7 @@ test.each([
   ],
   [
     "To ship it, first build the small image, then push it to the registry, update the list of tags, apply it to the cluster, and finally check the rollout.",
-    "To ship it:\n- first build the small image\n- then push it to the registry\n- update the list of tags\n- apply it to the cluster\n- finally check the rollout",
+    "To ship it:\n1. Build the small image.\n2. Push it to the registry.\n3. Update the list of tags.\n4. Apply it to the cluster.\n5. Check the rollout.",
   ],
   [
     `The release includes ${MORE} for all paying users.`,
@@ -97,6 +109,14 @@ test.each([
     `${LEFT} for logs, reports, old keys, lock files, and the notes that nobody ever reads.`,
     'Make a list of the series that holds "old keys" and "lock files".',
   ],
+  [
+    `${LEFT}; old keys stay for a week; lock files go at once when it stops.`,
+    'Give each part between semicolons a sentence or a line of a list: "old keys stay for a week", "lock files go at once when…".',
+  ],
+  [
+    `Given the cache, which ${RIGHT} of ours, the worker reads each key from the store.`,
+    expect.stringContaining("For example"),
+  ],
   [`If ${LEFT.toLowerCase()}, and it ${RIGHT}, tell us.`, expect.stringContaining("For example")],
   [`${LEFT} **now, but it ${RIGHT}**.`, expect.stringContaining("For example")],
 ])("cuts %j only between whole clauses", async (text, example) => {
@@ -136,18 +156,25 @@ test.each([
   ["a sample", "**Before:**\n\n> We utilize a seamless cache."],
   ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],
   ["a real order", "Apply the rules in order to each line."],
+  ["things in order", "Put the files in order to match the list. Run the migrations in order to be safe."],
+  ["a directive", "Use it for for:each loops."],
   ["a name", "Flags come from Unleash today."],
   ["a literal sense", "Read the field in the event that fired. The disk is 90% utilized."],
 ])("finds nothing in %s", async (_, text) => {
   expect(await findingsOf(text)).toEqual([]);
 });
 
-test("a folder's licence is reviewed only when it is named", async () => {
+test("a dropped phrase gives its capital to no name", async () => {
+  const findings = await findingsOf("Please note that npm is needed. Please note that the cache is old.");
+  expect(findings.map(({ fixable }) => fixable)).toEqual([false, true]);
+});
+
+test.each(["LICENSE.md", "CHANGELOG.md"])("a folder's %s is reviewed only when it is named", async (name) => {
   const { project } = useMachine();
-  writeFiles(project, { "LICENSE.md": "Ask prior to use.", "notes.md": "Ask prior to use." });
-  const files = async (path) =>
-    (await reviewProse({ paths: [path] }, { cwd: project })).findings.map(({ file }) => file);
-  expect([await files("."), await files("LICENSE.md")]).toEqual([["notes.md"], ["LICENSE.md"]]);
+  writeFiles(project, { [name]: "Ask prior to use.", "notes.md": "Ask prior to use." });
+  const review = (path) => reviewProse({ paths: [path] }, { cwd: project });
+  expect(await review(".")).toMatchObject({ findings: [{ file: "notes.md" }], skipped: [{ file: name }] });
+  expect(await review(name)).toMatchObject({ findings: [{ file: name }], skipped: [] });
 });
 
 test("wrapping and line ends change no finding", async () => {

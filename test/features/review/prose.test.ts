@@ -18,9 +18,9 @@ async function findingsOf(text, mode, machine = useMachine()) {
 test.each([
   ["default", "Run it in order to see.", "wordy", "Run it to see."],
   ["default", "Utilize the cache.", "inflated", "Use the cache."],
-  ["default", "It is important to note that tests fail.", "filler", "Tests fail."],
+  ["default", "It is important to note that the tests fail.", "filler", "The tests fail."],
   ["default", "It may possibly fail.", "hedge", "It may fail."],
-  ["default", "Great question! It works.", "stock-phrase", "Leave it out, and start with the point."],
+  ["default", "Great question! It works.", "stock-phrase", "Leave it out."],
   ["default", "Open the\nthe file.", "repeated-word", "Open the file."],
   [
     "default",

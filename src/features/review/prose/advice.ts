@@ -4,14 +4,21 @@ import { countWords } from "./sentences.ts";
 
 const MIN_WORDS = 6;
 /** Where a sentence may turn to another idea. */
-const TURN = /[;:] +| *(?:—|→| – | -- ) *|, +(?=(?:but|so|which|because|since|then|although|whereas) )/g;
+const TURN = /[;:] +| *(?:—| – | -- ) *|, +(?=(?:but|so|which|because|since|then|although|whereas) )/g;
 const NO_IDEA =
-  /^(?:not|or|and|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^\ue002|^an? .*, .*, |^which .*, (?:and|or) /;
+  /^(?:not|or|and|both|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^[\ue002-]|^an? .*, .*, |^which .*, (?:and|or) /;
 const HAS_VERB = wordPattern(AUXILIARY, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
 
 /** For a sentence that only its writer can safely reword: the part to take out of it. */
 export function adviceOn(outline: Outline, excess: number): string | undefined {
-  return onSeries(outline) ?? onAside(outline, excess) ?? onTurn(outline);
+  return onParts(outline) ?? onSeries(outline) ?? onAside(outline, excess) ?? onTurn(outline);
+}
+
+function onParts({ text, part }: Outline): string | undefined {
+  const [, ...others] = spansBetween(text, /; /g).map((span) => opening(part(...span)));
+  return others.length > 1
+    ? `Give each part between semicolons a sentence or a line of a list: ${others.slice(0, 2).join(", ")}.`
+    : undefined;
 }
 
 function onSeries({ text, part }: Outline): string | undefined {
@@ -40,9 +47,17 @@ function onTurn({ text, part }: Outline): string | undefined {
     .filter(([from, to]) => HAS_VERB.test(text.slice(from, to)) && !NO_IDEA.test(text.slice(from)))
     .map(([from]) => from)
     .filter((at) => !(hasAside && /[—–-] *$/.test(text.slice(0, at))))
+    .filter((at) => !isInSeries(text, at))
     .filter((at) => !(text.startsWith("then ", at) && /\b(?:if|when)\b/i.test(text)))
     .filter((at) => !/^(?:if|when) [^,]*, +$/i.test(text.slice(0, at)))
     .filter((at) => Math.min(countWords(part(0, at)), countWords(part(at))) >= MIN_WORDS)
     .sort((a, b) => distance(a) - distance(b));
   return turn ? `Give each idea a sentence. Reword the part from ${opening(part(turn))} to stand alone.` : undefined;
+}
+
+/** Whether a turn only opens a series, or starts an aside or a clause after which the sentence takes up its thread again. */
+function isInSeries(text: string, at: number): boolean {
+  const rest = text.slice(at);
+  if (/^(?:which|but|because|since|although) /.test(rest)) return rest.includes(", ");
+  return /: +$/.test(text.slice(0, at)) && /, .*, (?:and|or) /.test(rest);
 }

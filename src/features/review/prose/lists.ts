@@ -37,7 +37,12 @@ const BREAK = /[;:] |[—–→]| --? /;
 const HAS_AUXILIARY = wordPattern(AUXILIARY);
 const HAS_DEPENDENT = wordPattern(DEPENDENT);
 const HAS_PREPOSITION = wordPattern(PREPOSITION);
-const CLAUSE = wordPattern(AUXILIARY, DEPENDENT, "but|not|e\\.g|i\\.e|etc|such|then|plus", "\\w+(?:s|ed) (?:the|an?)");
+const CLAUSE = wordPattern(
+  AUXILIARY,
+  DEPENDENT,
+  "but|not|e\\.g|i\\.e|etc|such|then|plus|rather",
+  "\\w+(?:s|ed) (?:the|an?)",
+);
 const ACTION = new RegExp(`^(?:${PRESENT_VERB} (?!(?:for|of|and) )|${BASE_VERB} (?:the|an?|it) )`, "i");
 /** A word under which the actions after it could stand, as in "Ask it to build, test and ship". */
 const GOVERNOR = wordPattern(DEPENDENT, AUXILIARY, `to ${BASE_VERB}`, "not|never|lets?|helps?");
@@ -45,6 +50,10 @@ const SUBJECT = new RegExp(
   `^(?:I|We|It|This|(?:The|This|Each) (?:[\\w-]+ )?[\\w-]+|[\\ue000\\ue002]+) (?=(?:${PRESENT_VERB}|${PAST_VERB}) )`,
 );
 const BEFORE_STEPS = /^(?:[^,]+, )?(?:you|we|I)(?:['’]ll| will| must| should| can| need to| have to)+ |^To [^,]+, /i;
+/** A reader must keep their place in steps, so this many want a list however short they are. One fewer do if "then" joins them. */
+const STEPS = 5;
+const FIRST_STEP = /^first,? /i;
+const NEXT_STEP = /,? and (?:then|finally),? |, (?:(?:and|then|next|finally),? )?/g;
 const SEQUENCE = /^(?:first|then|next|finally) /i;
 const ARTICLE = /^(?:the|an?) /;
 /** What opens with a verb in one form: a known verb, or any word with that ending before an object. */
@@ -63,6 +72,7 @@ export function listOf(outline: Outline): List | undefined {
   if (/[:?,;]$/.test(outline.text)) return undefined;
   return (
     numbered(outline) ??
+    steps(outline) ??
     readingsOf(outline)
       .map((reading) => series(outline, reading))
       .find(Boolean)
@@ -89,6 +99,22 @@ function numbered({ label, text, part }: Outline): List | undefined {
   const lead = part(0, marks[0]).replace(/[\s:—–,]*$/, "");
   const items = spans.map((span, index) => `${index + 1}. ${part(...span).replace(/(?:[,;]? and|[,;.])$/, "")}`);
   return listed(lead ? `${label}${lead}:` : label, items);
+}
+
+/** "Open the settings, click Accounts, then choose a profile and then press Reset." */
+function steps({ label, text, part }: Outline): List | undefined {
+  const from = BEFORE_STEPS.exec(text)?.[0].length ?? 0;
+  const spans = spansBetween(text, NEXT_STEP, from + (FIRST_STEP.exec(text.slice(from))?.[0].length ?? 0));
+  const items = spans.map((span) => text.slice(...span).trim());
+  const thens = text.match(/\bthen\b/g)?.length ?? 0;
+  const isJoined = / (?:and|then|finally),? $/.test(text.slice(0, spans.at(-1)?.[0]));
+  if (items.length < (thens > 1 ? STEPS - 1 : STEPS) || !isJoined || items.some((item) => BREAK.test(item)))
+    return undefined;
+  const isPlain = !standsOut(items.at(-1) as string, items.slice(1, -1), TAIL_WORDS) || thens > 0;
+  if (!isPlain || !areActions(items, [BASE]) || items.some((item) => HAS_AUXILIARY.test(item))) return undefined;
+  const lead = part(0, from).replace(/,$/, "");
+  const lines = spans.map((span, index) => `${index + 1}. ${capital(part(...span).replace(/\.?$/, "."))}`);
+  return listed(lead ? `${label}${lead}:` : label, lines);
 }
 
 function readingsOf({ label, text }: Outline): Reading[] {

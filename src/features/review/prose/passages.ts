@@ -29,7 +29,7 @@ const MARKUP =
 const CODE = /[\u2500-\u257f]|\S {3,}(?:#|\/\/) |(?:[{}]|\);) *$|^ *(?:import|export) |^ *"[\w-]+": |\\n\\n/m;
 /** The wording of a licence or a pledge is not the writer's to change. */
 const LEGAL =
-  /\b(?:hereby|warranties|merchantability|be (?:held )?liable|copyright (?:notice|holder|owner)|licensor|harassment-free|sanctions|(?:under|with) the License|open source\s+license)/i;
+  /\b(?:hereby|warranties|merchantability|be (?:held )?liable|copyright (?:notice|holder|owner|\d{4})|licensor|harassment-free|sanctions|(?:under|with) the License|open source\s+license)/i;
 const LEGAL_TITLE = /code of conduct|contributor covenant|certificate of origin/i;
 /** What announces writing that is shown as a warning. */
 const BAD_WRITING =

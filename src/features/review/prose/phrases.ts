@@ -111,13 +111,15 @@ export const ALWAYS: PhraseRule[] = [
     phrases: table(`
       great question, excellent question, you're absolutely right, you are absolutely right ~
       i hope this helps, as an ai language model, i'd be happy to, i would be happy to, let's dive in, without further ado ~
+      let me know if you have any questions, let me know if you have any other questions ~
+      let me know if you have any further questions, please don't hesitate to ask ~
       in today's fast-paced, in the ever-evolving, in today's digital, look no further ~
       delve into, delves into, delving into ~ look at
       a testament to ~ shows
-      seamless, seamlessly, effortless, effortlessly ~ what the reader no longer has to do
-      cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ what it does better
-      blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ a measured time
-      supercharge, unlock the power of, harness the power of, unleash, rich tapestry, synergy ~ what it does`),
+      seamless, seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
+      cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
+      blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ say how fast, as in "starts in 40 ms"
+      supercharge, unlock the power of, harness the power of, unleash, rich tapestry, synergy ~ say what it does, as in "caches each build"`),
   },
 ];
 

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { PROJECT_CONFIG, parseProjectConfig } from "../../../base/config/index.ts";
 import { createRedactor } from "../../../base/secrets/index.ts";
 import { BelayError, workspaceOf } from "../../../base/system/index.ts";
@@ -13,8 +13,10 @@ import { createWordRules, type Remark } from "./words.ts";
 
 export const MAX_MEGABYTES = 8;
 const MAX_EXAMPLE_LENGTH = 1000;
-/** A licence or a code of conduct is reviewed only when it is named. */
-const MARKDOWN = /(?<!(?:^|\/)(?:licen[cs]e[\w-]*|copying|code.of.conduct))\.(?:md|mdx|markdown)$/i;
+const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
+/** Nobody rewords these, so they are reviewed only when they are named. */
+const RECORD =
+  /^(?:licen[cs]e[\w-]*|copying|code.of.conduct|change.?log[\w.-]*|changes|history|news|release.notes)\.\w+$/i;
 const LENIENT: Limits = {
   instructionWords: 40,
   descriptionWords: 40,
@@ -87,8 +89,12 @@ export async function reviewProse(
     );
   }
   for (const [name, text] of Object.entries(texts)) review(name, withLineFeeds(text));
+  const named = new Set(paths.map((path) => resolve(reach.cwd, path)));
   for (const path of await listFiles(reach, paths, skipped, (name) => MARKDOWN.test(name))) {
-    const text = await readSource(reach, path, MAX_MEGABYTES);
+    const text =
+      RECORD.test(basename(path)) && !named.has(path)
+        ? { file: shownPath(reach, path), reason: "it is a changelog or a legal text (name it to review it)" }
+        : await readSource(reach, path, MAX_MEGABYTES);
     if (typeof text === "string") review(shownPath(reach, path), text);
     else skipped.push(text);
   }

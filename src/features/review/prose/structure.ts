@@ -18,13 +18,15 @@ export interface Limits {
 const WALL_WORDS = 150;
 /** A sentence with no more words than this, and nothing `SUSPECT`, breaks no rule. */
 const SHORT_WORDS = 20;
-const SUSPECT = /\s(?:if|unless|when)\s|\([3c]\)/;
+const SUSPECT = /\s(?:if|unless|when|then)\s|\([3c]\)|(?:,[^,]{1,40}){4}/;
 /** Outside the controlled modes, a sentence with no place to cut it may pass the limit by this much. */
 const MARGIN_WORDS = 5;
 const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
 /** A sentence that leans on the one before it cannot start a paragraph. */
-const FOLLOWS_ON = /^(?:This|That|These|Those|It|Its|They|But|And|So|However|Thus|Hence|Otherwise|For example)\b/;
+const FOLLOWS_ON =
+  /^(?:This|That|These|Those|It|Its|They|But|And|So|However|Otherwise|For example)\b|\b(?:thus|hence|therefore|instead)\b/i;
+const NEW_POINT = /^(?:Second(?:ly)?|Third(?:ly)?|Another|A second|Finally|Separately|Next|There (?:is|are) also)\b/;
 const ASIDE = /\([^()]{0,2000}\)/g;
 const QUOTATION = /(?<!\w)"[^"]{1,2000}"|“[^“”]{1,2000}”/g;
 
@@ -50,9 +52,11 @@ function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string
   const count = countWords(text);
   const half = sentences.length >> 1;
   const middle =
+    sentences.slice(2, -1).find((each) => NEW_POINT.test(each.text)) ??
     [half, half + 1, half - 1 || half]
       .map((index) => sentences[index])
-      .find((each) => each && !FOLLOWS_ON.test(each.text)) ?? sentences[half];
+      .find((each) => each && !FOLLOWS_ON.test(each.text)) ??
+    sentences[half];
   if (!middle || sentences.length < 3 || (count <= WALL_WORDS && sentences.length <= limits.paragraphSentences))
     return [];
   const message = `This paragraph has ${count} words in ${sentences.length} sentences.`;

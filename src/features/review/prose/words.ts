@@ -1,3 +1,4 @@
+import { DEPENDENT, PREPOSITION } from "./grammar.ts";
 import type { Passage } from "./passages.ts";
 import type { Better, PhraseRule } from "./phrases.ts";
 
@@ -17,7 +18,12 @@ const CONTEXT = 30;
 const QUOTED = /"[^"\n]{1,80}"|“[^”\n]{1,80}”/g;
 /** A modal verb in such a clause gives no order. Nor is one in capitals unclear: RFC 2119 defines it. */
 const CLAUSE = /\b(?:when|whether|if|that|what|how|which|where)\s[^.,;:]*$/i;
-const REPEATED = /(?<![\w'’./-])(the|a|to|of|and|for|with|are|be|from|or)\s{1,2}\1(?![\w'’/-]|\.\w)/gi;
+const REPEATED = /(?<![\w'’./-])(the|a|to|of|and|for|with|are|be|from|or)\s{1,2}\1(?![\w'’/-]|[.:]\w)/gi;
+
+/** A name such as "npm" keeps its small letter at the start of a sentence. These are no names. */
+const OPENER = new RegExp(
+  `^\\s+(?:[^\\sa-z]|(?:${DEPENDENT}|${PREPOSITION}|the|an?|this|these|it|they|you|your|we|there|all|any|each|some|most|no|not|only|both)\\b)`,
+);
 
 /** These rules hold also for a phrase that stands alone, as "etc." and a project's terms often do. */
 const EVERYWHERE = ["vague", "modal", "project-term"];
@@ -26,6 +32,8 @@ const NAMING = /\b(?:words?|phrases?|terms?|say|write|avoid)(?: like| such as)?:
 const OTHER_SENSE = new RegExp(
   [
     /\ue002in order to\s+(?:the|an?|each|every|all|its|their)\b/,
+    /\b(?:(?:put|sort|arrang|keep|kept)\w*(?: \S+){0,3}|is|are|be)\s\ue002in order to/,
+    /\b(?:run|appl|process|execut|read|call|list)\w*(?: \S+){0,2} \w+s\s\ue002in order to/,
     /\ue002in the event that\s+(?!th|an?\b|any|you|it|we|no|some)/,
     /\ue002approximately(?!\s+[\d\ue000])/,
     /\ue002at the end of the day(?!,)/,
@@ -83,7 +91,7 @@ export function createWordRules(
       const after = own.slice(index + found.length, index + found.length + 80);
       if (rule.rule === "modal" && (found === found.toUpperCase() || CLAUSE.test(before))) continue;
       if (!EVERYWHERE.includes(rule.rule) && isMentioned(before, found, after, isBody)) continue;
-      if (OTHER_SENSE.test(`${before.slice(-12)}\ue002${found}${after.slice(0, 20)}`)) continue;
+      if (OTHER_SENSE.test(`${before.slice(-50)}\ue002${found}${after.slice(0, 20)}`)) continue;
       const message = `"${found.replace(/\s+/g, " ")}" ${rule.fault}.`;
       remarks.push({ rule: rule.rule, at: at + index, message, ...improve(line, index, found, better) });
     }
@@ -98,6 +106,11 @@ export function createWordRules(
   };
 }
 
+function adviceOf({ text }: Better): string {
+  if (!text) return "Leave it out.";
+  return text.startsWith("say ") ? `Leave it out, or ${text}.` : `Write instead: ${text}`;
+}
+
 function improve(
   text: string,
   index: number,
@@ -105,12 +118,9 @@ function improve(
   better: Better,
 ): Pick<Remark, "length" | "example" | "replacement"> {
   const following = text.slice(index + found.length, index + found.length + 200);
-  // A phrase can be dropped only where its sentence goes on.
-  if (!better.fits || (!better.text && !/^\s+\S/.test(following)))
-    return {
-      length: found.length,
-      example: better.text ? `Write instead: ${better.text}` : "Leave it out, and start with the point.",
-    };
+  // A phrase can be dropped only where its sentence goes on, and with a word that can take its capital.
+  const canDrop = /^[A-Z]/.test(found) ? OPENER.test(following) : /^\s+\S/.test(following);
+  if (!better.fits || (!better.text && !canDrop)) return { length: found.length, example: adviceOf(better) };
   // Where a phrase is dropped, the next word takes its place.
   const next = better.text ? "" : (following.match(/^\s+[a-z]+(?=[\s,])|^\s+/)?.[0] ?? "");
   const words = better.text || next.trim();
