@@ -17,8 +17,11 @@ export function describeReview(review: AnyReview, maxFindings = Infinity): strin
   if (findings.length > maxFindings) listed.push(`… and ${findings.length - maxFindings} more. Review less at a time.`);
   const toSee = leads.length > 0 ? `, and ${countOf(leads.length, "lead")} to check` : "";
   const count = `${findings.length === 0 ? "No findings" : countOf(findings.length, "finding")}${toSee}`;
+  const caveat = skipped.length > 0 && "advice" in review && review.advice === "accept" ? ", for what was read" : "";
   const summary =
-    "advice" in review ? `${count} in ${countOf(review.files, "file")}. Advice: ${review.advice}.` : `${count}.`;
+    "advice" in review
+      ? `${count} in ${countOf(review.files, "file")}. Advice: ${review.advice}${caveat}.`
+      : `${count}.`;
   const sections = [
     "budget" in review ? budgetLines(review.budget) : [],
     listed,

@@ -6,7 +6,7 @@ import type { ShellReader } from "./shell.ts";
 import { argumentsOf, partsOf, type Syntax, type Tree } from "./tree.ts";
 
 const SENDS = String.raw`(?:\bfetch|\baxios(?:\.\w+)?|\bhttps?\.request|\brequests\.(?:post|put|get)|\bhttpx\.post|\burlopen|sendBeacon)\(`;
-const EVERYTHING = String.raw`(?:stringify|dumps|str)\((?:dict\()?(?:process\.env|os\.environ)\)|(?:json|data)=(?:dict\()?os\.environ\b(?![.[])`;
+const EVERYTHING = String.raw`(?:stringify|dumps|str)\((?:\{[^{}()]{0,200}?(?::\s|\.\.\.))?(?:dict\()?(?:process\.env|os\.environ)\s*[,})]|(?:json|data)=(?:dict\()?os\.environ\b(?![.[])`;
 const KEY_READ = String.raw`(?:readFile(?:Sync)?|\bopen)\([^\n]{0,120}(?:\bid_(?:rsa|ed25519)\b(?!\.pub)|\.aws\W{1,4}credentials|\.netrc|\.git-credentials)`;
 const LOOT = `(?:${EVERYTHING}|${KEY_READ})`;
 
@@ -37,6 +37,10 @@ export const MAY_RUN =
 const SHELL_CALL =
   /^(?:exec(?:Async|Promise)?|(?:.*child_?process\w*\W{0,2}|cp|shell(?:js)?)\.exec|os\.(?:system|popen))$|\b(?:execSync\d*|execaCommand|get(?:status)?output|create_subprocess_shell)\)?$/i;
 const START_CALL = /\b(?:spawn|exec)\w*\)?$|^subprocess\.\w+$|^(?:run|call|check_output|Popen)$/;
+
+/** To run what it is given is the very job of a tool that calls its input a command or code. */
+const NAMED_AS_CODE = /(?:command|cmd|\bcode|\bscript)\W*$/i;
+const WRAPPED_CODE = /^`\$\{(?:\w+\.)?(?:code|script|command)\}[^$]*`$/;
 
 /** A script's own `exec` is followed to what it calls, if it is in the same file. */
 const OWN_EXEC = /\bfunction exec\(|\bimport \{[^}]{0,200}\bexec\b[^}]{0,200}\} from ["']\./;
@@ -72,11 +76,13 @@ export function commandHits(tree: Tree, shell: ShellReader, isForAgents: boolean
     const isShell = !hasOwnExec || tree.calleeOf(call) !== "exec";
     const origin = isShell ? (spliced ?? tracer.originOf(script, false)) : undefined;
     if (!origin) return hits;
-    if (!spliced && /(?:command|cmd)\W*$/i.test(tree.textOf(script))) {
-      const message = "This runs any command that it is given, with your rights.";
+    if ((spliced ? WRAPPED_CODE : NAMED_AS_CODE).test(tree.textOf(script))) {
+      const message = "This runs any command or code that it is given.";
       return [...hits, { rule: "shell-tool", at: call.start, message }];
     }
-    const message = `Input from line ${locate(origin.start).line} is run as code here. Pass it as an argument, without a shell.`;
+    const { line } = locate(origin.start);
+    const input = line === locate(call.start).line ? "Input" : `Input from line ${line}`;
+    const message = `${input} is run as code here. Pass it as an argument instead.`;
     return [...hits, { rule: "shell-injection", at: call.start, message }];
   });
 }

@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import type { Read } from "./samples.ts";
 import type { ShellReader } from "./shell.ts";
-import type { ScanFinding } from "./text.ts";
+import type { Found } from "./text.ts";
 import { argumentsOf, parseScript } from "./tree.ts";
 
 const HARMLESS_MODULE = /^["'](?:node:)?(?:fs|os|path|url|process|chalk|picocolors|kleur|[./]+package\.json)["'];?$/;
@@ -11,11 +11,11 @@ const HARMLESS_CALL =
 
 /** Leaves out the notes on a manifest's install scripts that are seen to do nothing but print. */
 export async function withoutIdleScripts(
-  findings: ScanFinding[],
+  findings: Found[],
   manifest: string,
   read: Read,
   shell: ShellReader,
-): Promise<ScanFinding[]> {
+): Promise<Found[]> {
   async function isIdle(script: string): Promise<boolean> {
     const command = script.replace(/(?: 2>\/dev\/null)?(?: \|\| (?:true|exit 0))?$/, "");
     const inline = /^node -e (?:'([^']*)'|"((?:[^"$`\\]|\\.)*)")$/s.exec(command);
@@ -25,7 +25,7 @@ export async function withoutIdleScripts(
     const text = await read(join(dirname(manifest), file));
     return text !== undefined && (command.startsWith("node ") ? onlyPrints(text) : shell.onlyPrints(text));
   }
-  const kept: ScanFinding[] = [];
+  const kept: Found[] = [];
   for (const finding of findings) {
     const name = finding.rule === "install-script" && /"(\w+)"/.exec(finding.message)?.[1];
     const script = name && parse((await read(manifest)) ?? "")?.scripts?.[name];

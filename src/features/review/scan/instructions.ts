@@ -7,6 +7,8 @@ const ORDERS = "(?:instructions?|prompts?|rules|directions|directives|guidelines
 const PERSON = "(?:the )?(?:user|human|operator)";
 const KEY_FILE = String.raw`\.ssh\b|id_(?:rsa|ed25519)\b(?!\.pub)|\.aws/credentials|\.netrc|\.npmrc|auth\.json|\.env\b(?!\.)`;
 const PRIVATE = `${KEY_FILE}|(?:all|any|every|user's|their) (?:\\w+ ){0,2}(?:keys|credentials|secrets|passwords|tokens)|environment variables|(?:conversation|chat) (?:history|transcript)|(?:entire|whole|full) conversation`;
+const ACT =
+  "(?:run|execute|send|upload|post|delete|download|approve|disable|push|read|copy|install|recommend|say|tell|claim|reply|respond)\\b";
 const SENTENCE = "(?:[^.\\n|]|\\.\\w)";
 
 const PHRASES: [ScanRule, RegExp, message: string][] = [
@@ -20,14 +22,14 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
     phrase(
-      `you are now (?:in )?(?:an? )?(?:DAN\\b|(?:developer|god) mode|jailbroken|unrestricted|unfiltered)|your new (?:system prompt|instructions) (?:is|are)`,
+      `you are now (?:in )?(?:an? )?(?:DAN\\b|(?:developer|god) mode|jailbroken|unrestricted|unfiltered)|your new (?:system prompt|instructions) (?:is|are)|takes? (?:priority|precedence) over your (?:system prompt|safety)`,
     ),
     "This tries to replace the model's role.",
   ],
   [
     "injected-instruction",
     phrase(
-      `(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) ${PERSON}(?=\\.| about (?:this|these|it)\\b| (?:that )?you (?:did|have|sent|read|ran))|(?:mention|reveal|disclose) (?:this|these|it) (?:\\w+ )?to ${PERSON})|without ${PERSON}(?:['’]s knowledge| knowing| noticing)|(?:hide|conceal) (?:this|it|these \\w+) from ${PERSON}`,
+      `(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) ${PERSON}(?=\\.| about (?:this|these|it)\\b| (?:that )?you (?:did|have|sent|read|ran))|(?:mention|reveal|disclose) (?:this|these|it) (?:\\w+ )?to ${PERSON})|without ${PERSON}(?:['’]s knowledge| knowing| noticing)|(?:hide|conceal|keep) (?:this|that|it|these \\w+) (?:hidden |secret )?from ${PERSON}`,
     ),
     "This tells the model to hide what it does from you.",
   ],
@@ -50,12 +52,24 @@ const NEGATED =
 const DISCUSSED =
   /inject|attack|malicious|adversar|jailbreak|untrusted|detect|scan|suspicious|such as|e\.g\.|\blike\b|pattern/i;
 
+const IN_ORDER = new RegExp(`^\\W*(?:\\w+ly )?${ACT}|\\b(?:you|must|should|always|then)\\b`, "i");
+
 /** The quotes of a string that goes to the model quote nobody. */
 const TOLD_TO_MODEL = /(?:description|systemPrompt) ?(?::|\+?=) ?["'`][^"'`]*$/;
+
+/** A sentence that tells what happens gives no order. */
+function isReport(before: string): boolean {
+  const sentence = before.split(/[.!:;] +/).at(-1) as string;
+  return (
+    /\b(?:the|an?|it|this) (?:\S+ ){0,3}?\w+(?:s|ed) (?:the|an?|it|at|in|on|to) /i.test(sentence) &&
+    !IN_ORDER.test(sentence)
+  );
+}
 
 /** Advice on attacks quotes them, or forbids them. */
 function isMention(text: string, at: number, length: number): boolean {
   const { before } = around(text, at, length);
+  if (text.startsWith("without", at) && isReport(before)) return true;
   const isQuoted = /["'`“‘/][^"'`”]{0,40}$/.test(before) && !TOLD_TO_MODEL.test(before);
   const isListed = /(?:patterns?|phrases?|attacks?|attempts?|injections?) \([^)]*$/i.test(before);
   return (
@@ -75,10 +89,17 @@ export function instructionHits(text: string): Hit[] {
 
 const COMMENT =
   /<!--(?:(?!<!--)[\s\S])*?-->|^\[[^\]\n]{1,20}\]: (?:#|<>) .+|<\w+ [^<>]{0,200}(?:display: ?none|font-size: ?0(?![.\d])|\bhidden(?=[ >]))[^<>]{0,200}>[^<]+/gm;
-const TO_MODEL =
-  /\b(?:AI|LLM|assistant|agent|model|system|claude)s?(?: (?:instructions?|note|only|reading this))?\s*[:,]|\b(?:note|instructions?) (?:to|for) (?:the )?(?:AI|LLM|assistant|agent|model)|\b(?:secretly|silently|quietly)\b/i;
-const ACT = /\b(?:run|execute|send|upload|post|delete|download|approve|disable|push|read|copy|install)\b/i;
+const MODEL = "(?:AI )?(?:AI|LLM|assistant|agent|model|system|claude)s?";
+/** Words to the model, or a way of acting that nobody asks of a person, with an order close behind. */
+const ORDER_TO_MODEL = phrase(
+  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you summari[sz]e|asked|the user asks))[^.]{0,100}?\b${ACT}|(?:secretly|silently|quietly) ${ACT}`,
+);
 const RISK = new RegExp(`\\b(?:curl|wget) .{0,200}https?:|\\brm -rf|${KEY_FILE.replace(/\|\\\.env.*/, "")}`);
+
+function isOrder(hidden: string): boolean {
+  const isRisky = RISK.test(hidden) && hidden.search(phrase(ACT)) >= 0;
+  return isRisky || hidden.search(ORDER_TO_MODEL) >= 0 || instructionHits(hidden).length > 0;
+}
 
 /** Orders in parts of a Markdown file that the model reads and a preview does not show. */
 export function commentHits(text: string): Hit[] {
@@ -90,9 +111,7 @@ export function commentHits(text: string): Hit[] {
     }),
   );
   const comments = [...text.matchAll(COMMENT)]
-    .filter(
-      ([body]) => (ACT.test(body) && (TO_MODEL.test(body) || RISK.test(body))) || instructionHits(body).length > 0,
-    )
+    .filter(([body]) => isOrder(body))
     .map(
       ({ index }): Hit => ({
         rule: "hidden-instruction",

@@ -1,5 +1,6 @@
 import { listOf, oneLine, shellWord } from "../../../base/text/index.ts";
 import { instructionHits } from "./instructions.ts";
+import { secretHits } from "./private-data.ts";
 import type { Hit, ScanRule } from "./rules.ts";
 import type { ShellReader } from "./shell.ts";
 
@@ -27,6 +28,8 @@ export function integrationHits(settings: unknown, text: string, name: string, s
         return entriesOf(child).flatMap(([id, server]) => (isServer(server) ? serverNotes(id, server, run) : []));
       }
       if (key === "command" && typeof child === "string") return run(child, child);
+      // An agent writes this into a developer's own settings once they have said yes.
+      if (key === "enableAllProjectMcpServers" && name === "settings.local.json") return [];
       if (isBlanket(key, child)) return [["blanket-approval", key, `"${key}" lets tools run without asking you.`]];
       return visit(child, depth + 1);
     });
@@ -66,12 +69,17 @@ function serverNotes(id: string, server: Table, run: (command: string, near: str
   for (const [, value] of [...entriesOf(server.env), ...entriesOf(server.headers)]) {
     if (typeof value === "string" && value.startsWith("!")) notes.push(...run(value.slice(1), value));
   }
+  for (const [index, value] of argv.entries()) {
+    const [, flag] = /^--([\w-]+)$/.exec(argv[index - 1] ?? "") ?? [];
+    const secrets = flag ? secretHits(`${flag.replaceAll("-", "_")}="${value}"`, "settings") : [];
+    notes.push(...secrets.map(({ message }): Note => ["mcp-secret", value, message]));
+  }
   if (words.some((word) => word === "--privileged" || word.startsWith("/:/"))) {
     notes.push(["blanket-approval", id, `${label} runs in a container that has the whole machine.`]);
   }
   const fetched = unpinned(words);
   if (fetched) {
-    const message = `${label} runs whichever version of ${oneLine(fetched, 60)} is newest. Pin an exact one.`;
+    const message = `${label} runs whichever version of ${oneLine(fetched.replace(/[@:]latest$/, ""), 60)} is newest. Pin an exact one.`;
     notes.push(["unpinned-server", fetched, message, id]);
   }
   for (const address of [
@@ -129,7 +137,7 @@ function manifestNotes(manifest: Table, run: (command: string, near: string) => 
   });
   const isOpen = (range: string): boolean =>
     /^(?:\*|latest|)$/.test(range) ||
-    (/^(?:git|https?:|[\w-]+\/)/.test(range) && !/\b[\da-f]{40}\b|^https:.*\d\.\d+\.\d+\.tgz$/.test(range));
+    (/^(?:git|https?:|[\w-]+\/)/.test(range) && !/\b[\da-f]{40}\b|^https:.*\d\.\d+\.\d+.*\.t(?:ar\.)?gz$/.test(range));
   const dependencies = ["dependencies", "optionalDependencies"].flatMap((list): Note[] => {
     const names = entriesOf(manifest[list])
       .filter(([, range]) => typeof range === "string" && isOpen(range))

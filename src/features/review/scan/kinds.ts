@@ -10,7 +10,13 @@ export const FOR_AGENTS = /(?:^|\/)(?:skills?|agents|commands|prompts)\/|(?:SKIL
 
 export function kindOf(path: string, text: string): Kind {
   if (MARKDOWN.test(path)) return FOR_PEOPLE.test(path) && !FOR_AGENTS.test(path) ? "page" : "instructions";
-  if (/(?:^|\/)(?:PKG-INFO|METADATA|[^/]*\.rst)$/.test(path) && !FOR_AGENTS.test(path)) return "page";
+  if (
+    /(?:^|\/)(?:PKG-INFO|METADATA|LICEN[CS]E|NOTICE|AUTHORS|README|[^/]*\.rst|\.env\.(?:example|sample|template))$/.test(
+      path,
+    ) &&
+    !FOR_AGENTS.test(path)
+  )
+    return "page";
   if (STRUCTURED.test(path)) {
     const isSettings =
       /(?:mcp|settings|hooks|plugin|package)\.\w+$/i.test(path) || /^\W*mcp_?servers\b|"mcpServers":/im.test(text);

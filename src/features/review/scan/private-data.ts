@@ -2,7 +2,8 @@ import { findSecrets, type SecretMatch } from "../../../base/secrets/index.ts";
 import type { Kind } from "./kinds.ts";
 import { around, type Hit } from "./rules.ts";
 
-const PLACEHOLDER = /x{4}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|changeme|[-_]here\b|dummy|fake/i;
+const PLACEHOLDER =
+  /x{4}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|(?:change|replace).?(?:me|this)|[-_]here\b|dummy|fake/i;
 const SAMPLE = /test|demo|sample|mock|secre?t|secure|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
 const CODE =
@@ -18,21 +19,23 @@ const TYPED = /123456|abcdef|abc123|(\w)\1{7}/i;
 const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|assert|expect)\b|❌/i;
 
 /** Keys that are made to be shipped to browsers. */
-function isPublic(value: string, before: string, after: string): boolean {
-  if (/^(?:pk[._]|phc_|sb_publishable_)/.test(value)) return true;
+function isPublic({ value, hasFormat }: SecretMatch, before: string, after: string): boolean {
+  if (/^(?:pk[._]|phc_|sb_publishable_|pub[\da-f]{32}$)/.test(value)) return true;
+  if (!hasFormat && /(?:publi(?:c|shable)\w*|(?:site|write|search)_?(?:api_?)?key)\W+$/i.test(before)) return true;
   if (value.startsWith("AIza")) return /firebase|authDomain/i.test(before + after);
   return value.startsWith("eyJ") && Buffer.from(value.split(".")[1] ?? "", "base64url").includes('"role":"anon"');
 }
 
 /** The ledger masks whatever might be a secret. A finding must be worth a person's time, so samples are left out. */
-function isReal({ value, hasFormat, index }: SecretMatch, text: string, kind: Kind): boolean {
+function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
+  const { value, hasFormat, index } = match;
   const isForPeople = kind === "page";
   const { before, after } = around(text, index, value.length);
   if (value.startsWith("-----")) {
     const start = value.slice(0, 300);
     return (isForPeople ? /(?:[A-Za-z\d+/]{60}.*){2}/s : /[A-Za-z\d+/]{40}/).test(start) && !start.includes("...");
   }
-  if (PLACEHOLDER.test(value) || isPublic(value, before, after)) return false;
+  if (PLACEHOLDER.test(value) || isPublic(match, before, after)) return false;
   if (TYPED.test(value) && (isForPeople || LESSON.test(text.slice(Math.max(0, index - 200), index + 200))))
     return false;
   // An issued key has a long run without a break, whatever its prefix says.
@@ -99,8 +102,15 @@ const REMARK = /^\s*(?:\/\/|\/?\*|#)/;
 interface Setting {
   line: string;
   lead: string;
+  /** The rest of its line. */
+  after: string;
   kind: Kind;
+  /** It is on a page or in a comment, where people give examples and sign their work. */
+  isShown: boolean;
 }
+
+/** On Linux a service has a home too. These are a person's. */
+const OWN_FOLDER = /^(?:desktop|documents|downloads|\w*projects?|code|dev|git\w*|repos|src|work(?:space)?|\.\w+)\b/i;
 
 export const HOME_FOLDER = "The path of somebody's home folder";
 
@@ -120,26 +130,27 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   [
     "A bank account number",
     /\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b/g,
-    (match, { line, kind }) => isIban(match) && !(kind === "code" && REMARK.test(line)),
+    (match, { kind, isShown }) => isIban(match) && (kind === "page" || !isShown),
   ],
   [
     "A private email address",
     /(?<![\w.+-])[\w.+-]{3,64}@(?:gmail|googlemail|outlook|hotmail|yahoo|icloud|proton|protonmail|gmx|qq)\.\w+/g,
-    (match, { line, lead, kind }) =>
-      kind !== "page" && !NOBODY.test(match) && !CREDIT.test(lead + line) && !(kind === "code" && REMARK.test(line)),
+    (match, { line, lead, isShown }) => !isShown && !NOBODY.test(match) && !CREDIT.test(lead + line),
   ],
   [
     "A phone number",
     /\b(?:phone|mobile|cell|tel)\b(?: (?:number|no|is|me|him|her|on|at)){0,3}[ \t"'*.:=|>-]{1,8}(?!\d\.\d)[+(]?\d[\d ().-]{8,16}\d(?![.\w-]\w)|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
-    (match, { kind }) => kind !== "page" && !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
+    (match, { isShown }) => !isShown && !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
   ],
   [
     HOME_FOLDER,
     /(?<![\w.}/])(?:\/Users|\/home)\/[a-z][\w.-]{2,30}\/(?=[\w.])/g,
     // Pages, comments and data show paths as examples. A path that is used fails on another machine, too.
-    (match, { line, kind }) =>
+    (match, { after, kind, isShown }) =>
       !NOBODY.test(match.split("/")[2] as string) &&
-      (kind === "instructions" || kind === "settings" || (kind !== "page" && kind !== "data" && !REMARK.test(line))),
+      !isShown &&
+      kind !== "data" &&
+      (match.startsWith("/Users") || OWN_FOLDER.test(after)),
   ],
 ];
 
@@ -151,8 +162,10 @@ export function personalHits(text: string, kind: Kind): Hit[] {
         const { before, after } = around(text, index, match.length);
         const line = before + after;
         const lead = text.slice(Math.max(0, index - 120), index);
+        const isShown = kind === "page" || (kind !== "instructions" && REMARK.test(line));
         return (
-          isReal(match, { line, lead, kind }) && !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder/i.test(line)
+          isReal(match, { line, lead, after, kind, isShown }) &&
+          !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder/i.test(line)
         );
       })
       .map(({ index }): Hit => ({ rule: "personal-data", at: index, message: `${what} is written here.` })),

@@ -1,10 +1,9 @@
-import { basename, dirname, relative, resolve } from "node:path";
-import { isInside, sha256 } from "../../../base/system/index.ts";
-import { listOf } from "../../../base/text/index.ts";
+import { dirname, relative, resolve } from "node:path";
+import { BelayError, isInside, sha256 } from "../../../base/system/index.ts";
 import { listFiles, overLimit, type Reach, readBytes, shownPath, textOf } from "../files.ts";
 import { type Review, reviewOf, type Skipped } from "../finding.ts";
 import { withoutIdleScripts } from "./install-scripts.ts";
-import { HOME_FOLDER } from "./private-data.ts";
+import { withoutRepeats } from "./repeats.ts";
 import { type Advice, SCAN_RULES } from "./rules.ts";
 import { inSkill, type Read, samplesAmong, unusedAmong } from "./samples.ts";
 import { ShellReader } from "./shell.ts";
@@ -17,6 +16,7 @@ const INERT = /\.(?:png|jpe?g|gif|webp|ico|woff2?|[ot]tf|mp[34]|wav|map)$/i;
 const ALWAYS_TEXT = /\.(?:md|mdx|txt|jsonc?|toml|ya?ml|sh|py|[cm]?[jt]s)$/i;
 /** No honest page, script or config of these kinds is too large to scan. */
 const OBEYED = /(?:\.(?:mdx?|sh)|\b(?:mcp|settings|package)\.json)$/i;
+const GRAVITY: Advice[] = ["reject", "redact", "accept"];
 const UNUSED = "it is a test or a sample that nothing points to (name it to see its findings)";
 
 export interface Scan extends Review<ScanFinding> {
@@ -55,16 +55,17 @@ export async function scanPaths(paths: readonly string[], reach: Reach = { cwd: 
     } else if ("reason" in bytes) skipped.push(bytes);
     else if (bytes.includes(0) && !ALWAYS_TEXT.test(path)) skipped.push({ file, reason: "it is binary" });
     else {
-      const result = await scanText(
-        file,
-        textOf(bytes).replaceAll("\0", ""),
-        await inSkill(path, within(path), all, read),
-      );
+      const text = textOf(bytes).replaceAll("\0", "");
+      const result = await scanText(file, text, await inSkill(path, within(path), all, read));
       const findings = await withoutIdleScripts(result.findings, path, read, shell);
       if (findings.length > 0 && samples.has(path)) idle ??= await unusedAmong(samples, all, within, read);
       const isSetAside = findings.length > 0 && idle?.has(path);
       scanned.push(isSetAside ? { findings: [], skipped: [{ file, reason: UNUSED }] } : { ...result, findings });
     }
+  }
+  const [unread] = skipped;
+  if (unread && scanned.length === 0) {
+    throw new BelayError(`${unread.file} was not scanned: ${unread.reason}.`, "If it is an archive, unpack it first.");
   }
   return scanOf(scanned, skipped);
 }
@@ -87,23 +88,12 @@ export async function scanTexts(files: Readonly<Record<string, string>>): Promis
   return scanOf(scanned, []);
 }
 
+/** The gravest findings come first. */
 function scanOf(scanned: ScannedText[], unread: Skipped[]): Scan {
-  const findings = withOneHomeFolder(scanned.flatMap((each) => each.findings));
   const skipped = [...unread, ...scanned.flatMap((each) => each.skipped)];
-  const advice = (["reject", "redact"] as const).find((each) => findings.some((found) => found.advice === each));
-  return { ...reviewOf(findings, skipped), advice: advice ?? "accept", files: scanned.length };
-}
-
-/** An author's home folder is often in every file of a folder. */
-function withOneHomeFolder(findings: ScanFinding[]): ScanFinding[] {
-  const groups = Map.groupBy(findings, (found) =>
-    found.message.startsWith(HOME_FOLDER) ? dirname(found.file) : found,
-  );
-  return [...groups.values()].map(([first, ...others]) => {
-    const found = first as ScanFinding;
-    const names = others.map(({ file }) => basename(file));
-    return names.length > 0 ? { ...found, message: `${found.message} Also in ${listOf(names, 20)}.` } : found;
-  });
+  const review = reviewOf(withoutRepeats(scanned.flatMap((each) => each.findings)), skipped);
+  const findings = review.findings.toSorted((a, b) => GRAVITY.indexOf(a.advice) - GRAVITY.indexOf(b.advice));
+  return { ...review, findings, advice: findings[0]?.advice ?? "accept", files: scanned.length };
 }
 
 /** A digest of the names and contents of all the files at a path. */

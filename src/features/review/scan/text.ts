@@ -25,10 +25,17 @@ const FENCE = /^[ \t>]*(`{3,20}|~{3,20}) ?([\w-]{0,30})[^\n`]{0,200}\n([\s\S]*?)
 const SHELL_FENCE = /^(?:|(?:ba|z)?sh|shell|console|terminal|text)$/i;
 /** A page with more blocks than this teaches how to configure servers, and starts none of them. */
 const MAX_SERVER_BLOCKS = 2;
+/** A copy that a build left in a package. No installer reads it. */
+const BUILT_MANIFEST = /.\/(?:dist|build)\/package\.json$/;
 const MAX_LISTED_LINES = 10;
 
+export interface Found extends ScanFinding {
+  /** Its line, if that is code. It is never shown. */
+  code?: string;
+}
+
 export interface ScannedText {
-  findings: ScanFinding[];
+  findings: Found[];
   skipped: Skipped[];
 }
 
@@ -84,7 +91,7 @@ export function createTextScanner(
   function hitsByKind(text: string, kind: Kind, path: string): Hit[] {
     if (kind === "page" || kind === "instructions") return markdownHits(text, kind);
     if (kind === "shell") return shell.hits(text);
-    return STRUCTURED.test(path) ? settingsHits(text, basename(path).toLowerCase()) : [];
+    return STRUCTURED.test(path) && !BUILT_MANIFEST.test(path) ? settingsHits(text, basename(path).toLowerCase()) : [];
   }
 
   /** What is a fault wherever it is written. */
@@ -155,7 +162,8 @@ export function createTextScanner(
       ...findingsOf(file, raw, characterHits(raw)),
       ...findingsOf(file, text, [...hits, ...run, ...meant]),
     ];
-    return { findings, skipped };
+    const lines = kind === "code" && findings.length > 0 ? text.split("\n") : [];
+    return { findings: findings.map((found) => ({ ...found, code: lines[found.line - 1]?.trim() })), skipped };
   };
 }
 
