@@ -1,3 +1,7 @@
+import { listOf } from "../../base/text/index.ts";
+
+const MAX_LISTED_PLACES = 20;
+
 export const NOTICE = "This is advisory: it blocks nothing and grants nothing.";
 
 export interface Finding {
@@ -26,6 +30,12 @@ export function reviewOf<F extends Finding>(findings: F[], skipped: Skipped[]): 
   const byPlace = (a: F, b: F): number =>
     a.file === b.file ? a.line - b.line || (a.column ?? 0) - (b.column ?? 0) : a.file < b.file ? -1 : 1;
   return { advisory: true, notice: NOTICE, findings: findings.toSorted(byPlace), skipped };
+}
+
+/** The end of a message that stands for the same fault in other places too. */
+export function alsoIn(others: Finding[]): string {
+  const places = others.map(({ file, line }) => `${file}:${line}`);
+  return places.length > 0 ? ` Also in ${listOf(places, MAX_LISTED_PLACES)}.` : "";
 }
 
 /** Turns offsets in a text into lines and columns, both from 1. */

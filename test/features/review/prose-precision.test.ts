@@ -48,6 +48,10 @@ test.each([
     "1. Open the settings.\n2. Click Accounts.\n3. Choose your profile.\n4. Press Reset.\n5. Restart the app.",
   ],
   [
+    "To ship, clone the repo, copy the settings, run the tests, build the app and restart the service.",
+    "To ship:\n1. Clone the repo.\n2. Copy the settings.\n3. Run the tests.\n4. Build the app.\n5. Restart the service.",
+  ],
+  [
     "Stop the server and then delete the cache and then run the install and then restart it.",
     "1. Stop the server.\n2. Delete the cache.\n3. Run the install.\n4. Restart it.",
   ],
@@ -107,7 +111,7 @@ test.each([
   [`${LEFT} (and it ${RIGHT}).`, 'Give the aside "and it can be out of…" a sentence of its own.'],
   [
     `${LEFT} for logs, reports, old keys, lock files, and the notes that nobody ever reads.`,
-    'Make a list of the series that holds "old keys" and "lock files".',
+    'Make a list of the series that holds "reports" and "old keys".',
   ],
   [
     `${LEFT}; old keys stay for a week; lock files go at once when it stops.`,
@@ -116,6 +120,14 @@ test.each([
   [
     `Given the cache, which ${RIGHT} of ours, the worker reads each key from the store.`,
     expect.stringContaining("For example"),
+  ],
+  [
+    `${LEFT} because the index ${RIGHT}.`,
+    'Say the part from "because the index can be out…" in a sentence of its own.',
+  ],
+  [
+    `If ${LEFT.toLowerCase()}, the index ${RIGHT}.`,
+    'Describe the case in one sentence, and go on: "In that case, the index can…"',
   ],
   [`If ${LEFT.toLowerCase()}, and it ${RIGHT}, tell us.`, expect.stringContaining("For example")],
   [`${LEFT} **now, but it ${RIGHT}**.`, expect.stringContaining("For example")],
@@ -157,11 +169,27 @@ test.each([
   ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],
   ["a real order", "Apply the rules in order to each line."],
   ["things in order", "Put the files in order to match the list. Run the migrations in order to be safe."],
+  ["a table of data", `| Name | Text |\n|-|-|\n${"| a | Call it prior to use |\n".repeat(120)}`],
   ["a directive", "Use it for for:each loops."],
   ["a name", "Flags come from Unleash today."],
   ["a literal sense", "Read the field in the event that fired. The disk is 90% utilized."],
 ])("finds nothing in %s", async (_, text) => {
   expect(await findingsOf(text)).toEqual([]);
+});
+
+test("a sentence that is pasted into several pages is one finding", async () => {
+  const texts = { a: "Ask prior to use.", b: "# B\n\nAsk prior to use.", c: "Ask prior to a sale." };
+  expect((await reviewProse({ texts }, { cwd: useMachine().project })).findings).toMatchObject([
+    { file: "a", message: '"prior to" has a plainer word. Also in b:3.' },
+    { file: "c", message: '"prior to" has a plainer word.' },
+  ]);
+});
+
+test("a wall of text is parted at a new point, and never before a sentence that leans on the last", async () => {
+  const some = `First ${HALF}. `.repeat(3);
+  const start = async (text) => (await examplesOf("wall-of-text", text))[0].split('"')[1];
+  expect(await start(`${some}${some}There is one more problem. ${some}`)).toBe("There is one more problem.");
+  expect(await start(`${some}Now ${HALF}. We set it high. Keys last a day. ${some}`)).toBe("Keys last a day.");
 });
 
 test("a dropped phrase gives its capital to no name", async () => {

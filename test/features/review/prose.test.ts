@@ -118,6 +118,13 @@ test("applying shows the diff, and keeps the file's mark, line ends, mode and li
   expect(text()).toBe("\ufeffNew\r\ntext\r\n");
 });
 
+test("applying joins no wrapped lines", async () => {
+  const { file, apply, text } = useApply();
+  writeFileSync(file, "- Stop it in order\r\n  to save the file.\r\n");
+  await apply(async () => ({ yes: true }));
+  expect(text()).toBe("- Stop it to\r\n  save the file.\r\n");
+});
+
 test("applying writes nothing after a no, with nobody to ask, or once the file has drifted", async () => {
   const { file, apply, text } = useApply();
   expect([(await apply(async () => ({ yes: false }))).outcome, (await apply()).outcome, text()]).toEqual([

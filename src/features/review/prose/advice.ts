@@ -7,11 +7,35 @@ const MIN_WORDS = 6;
 const TURN = /[;:] +| *(?:—| – | -- ) *|, +(?=(?:but|so|which|because|since|then|although|whereas) )/g;
 const NO_IDEA =
   /^(?:not|or|and|both|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^[\ue002-]|^an? .*, .*, |^which .*, (?:and|or) /;
+/** The start of a clause that runs to the end of its sentence. */
+const LAST_CLAUSE =
+  /(?<=\S )(?:(?<!only |is |not )(?:because|so that|although|whereas)|(?<=, )(?:while|where|unless|and (?:it|they|we|you|this|there))) (?=[^,;:]*$)/g;
+/** A condition that ends at the sentence's only comma. */
+const CONDITION = /^(?:If|When) [^,;:]+, (?=[^,]+$)/;
 const HAS_VERB = wordPattern(AUXILIARY, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
 
 /** For a sentence that only its writer can safely reword: the part to take out of it. */
 export function adviceOn(outline: Outline, excess: number): string | undefined {
   return onParts(outline) ?? onSeries(outline) ?? onAside(outline, excess) ?? onTurn(outline);
+}
+
+/** For a sentence that must be shorter though it has no clear turn: the part that could most easily go elsewhere. */
+export function lastResort(outline: Outline): string | undefined {
+  return onClause(outline) ?? onCondition(outline) ?? onAside(outline, 0);
+}
+
+function onClause({ text, part }: Outline): string | undefined {
+  const at = [...text.matchAll(LAST_CLAUSE)]
+    .map(({ index }) => index)
+    .find((each) => Math.min(countWords(part(0, each)), countWords(part(each))) >= MIN_WORDS);
+  return at && !CONDITION.test(text) ? `Say the part from ${opening(part(at))} in a sentence of its own.` : undefined;
+}
+
+function onCondition({ text, part }: Outline): string | undefined {
+  const [condition = ""] = CONDITION.exec(text) ?? [];
+  return countWords(condition) >= MIN_WORDS
+    ? `Describe the case in one sentence, and go on: ${opening(`In that case, ${part(condition.length)}`)}`
+    : undefined;
 }
 
 function onParts({ text, part }: Outline): string | undefined {
@@ -28,7 +52,7 @@ function onSeries({ text, part }: Outline): string | undefined {
     const end = joined < 0 ? items.length - 1 : joined;
     const middle = items.slice(end - 3, end);
     if (end < (joined < 0 ? 5 : 4) || middle.some((item) => NO_ITEM.test(item))) continue;
-    return `Make a list of the series that holds ${middle.slice(1).map(opening).join(" and ")}.`;
+    return `Make a list of the series that holds ${middle.slice(0, 2).map(opening).join(" and ")}.`;
   }
   return undefined;
 }

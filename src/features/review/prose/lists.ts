@@ -53,7 +53,10 @@ const BEFORE_STEPS = /^(?:[^,]+, )?(?:you|we|I)(?:['’]ll| will| must| should| 
 /** A reader must keep their place in steps, so this many want a list however short they are. One fewer do if "then" joins them. */
 const STEPS = 5;
 const FIRST_STEP = /^first,? /i;
-const NEXT_STEP = /,? and (?:then|finally),? |, (?:(?:and|then|next|finally),? )?/g;
+const NEXT_STEP = new RegExp(
+  `,? and (?:then|finally),? |, (?:(?:and|then|next|finally),? )?| and (?=${BASE_VERB} (?:the|an?|it)\\b[^,]*$)`,
+  "g",
+);
 const SEQUENCE = /^(?:first|then|next|finally) /i;
 const ARTICLE = /^(?:the|an?) /;
 /** What opens with a verb in one form: a known verb, or any word with that ending before an object. */

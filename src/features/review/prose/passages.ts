@@ -35,6 +35,9 @@ const LEGAL_TITLE = /code of conduct|contributor covenant|certificate of origin/
 const BAD_WRITING =
   /\b(?:(?:words?|phrases?|terms?|language) to (?:avoid|watch|cut)|(?:avoid|banned|forbidden|overused|filler)\b.{0,20}\b(?:words?|phrases?|terms?|language)|buzzwords?|clich[eé]s?|slop|(?:don't|do not|never) (?:say|write)\W*$)|^[\W_]*(?:before|bad|wrong|instead of)\b(?: \(.{0,40}\)| example)?[\W_]*$/i;
 
+/** A longer table is data, which a script has most likely written. */
+const MAX_TABLE_ROWS = 100;
+
 const blank = (text: string): string => text.replace(/[^\n]/g, " ");
 
 /** The writer's own prose: all but code, legal wording and samples of bad writing. */
@@ -46,9 +49,10 @@ export function passagesOf(source: string): Passage[] {
     .replace(FRONT_MATTER, blank);
   const starts = lineStarts(text);
   const passages: Passage[] = [];
-  let [isLegal, isAnnounced] = [false, false];
+  let [isLegal, isAnnounced, dataEnd] = [false, false, 0];
   for (const { type, map, level } of parser.parse(text, {})) {
-    if (!map || !["paragraph_open", "heading_open", "tr_open"].includes(type)) continue;
+    if (map && type === "table_open" && map[1] - map[0] > MAX_TABLE_ROWS) dataEnd = map[1];
+    if (!map || map[0] < dataEnd || !["paragraph_open", "heading_open", "tr_open"].includes(type)) continue;
     const at = starts[map[0]] as number;
     const masked = text
       .slice(at, starts[map[1]])

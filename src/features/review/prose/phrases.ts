@@ -50,7 +50,7 @@ export const ALWAYS: PhraseRule[] = [
       in close proximity to > near
       by means of ~ by, with or through
       the reason why > the reason
-      in a timely manner > promptly
+      in a timely manner ~ promptly, or on time
       end result > result
       revert back > revert
       take into consideration > consider
@@ -95,7 +95,7 @@ export const ALWAYS: PhraseRule[] = [
   },
   {
     rule: "hedge",
-    fault: "hedges twice, or says yes by two noes",
+    fault: "is less direct than it could be",
     phrases: table(`
       may possibly, may potentially, may perhaps > may
       might possibly, might potentially, might perhaps > might
@@ -116,10 +116,11 @@ export const ALWAYS: PhraseRule[] = [
       in today's fast-paced, in the ever-evolving, in today's digital, look no further ~
       delve into, delves into, delving into ~ look at
       a testament to ~ shows
+      rich tapestry ~ say what it is made of
       seamless, seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
       cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
       blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ say how fast, as in "starts in 40 ms"
-      supercharge, unlock the power of, harness the power of, unleash, rich tapestry, synergy ~ say what it does, as in "caches each build"`),
+      supercharge, unlock the power of, harness the power of, unleash, synergy ~ say what it does, as in "caches each build"`),
   },
 ];
 
@@ -161,6 +162,6 @@ export const CONTROLLED: PhraseRule[] = [
       shall ~ "must" for a requirement, or "will" for the future
       may not ~ "must not" for a ban, or "it is possible that … not"
       you may ~ "you can" for an ability, or "you are allowed to" for permission
-      may be, may have, may fail, may cause, may take ~ "can" for a possibility; keep "may" for permission`),
+      may be, may fail, may cause, may take ~ "can" for a possibility; keep "may" for permission`),
   },
 ];

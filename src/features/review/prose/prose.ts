@@ -4,7 +4,7 @@ import { createRedactor } from "../../../base/secrets/index.ts";
 import { BelayError, workspaceOf } from "../../../base/system/index.ts";
 import { clip } from "../../../base/text/index.ts";
 import { listFiles, type Reach, readSource, shownPath, withLineFeeds } from "../files.ts";
-import { type Finding, locator, type Review, reviewOf, type Skipped } from "../finding.ts";
+import { alsoIn, type Finding, locator, type Review, reviewOf, type Skipped } from "../finding.ts";
 import { GUIDANCE, type Mode } from "./modes.ts";
 import { passagesOf } from "./passages.ts";
 import { ALWAYS, CONTROLLED } from "./phrases.ts";
@@ -13,6 +13,7 @@ import { createWordRules, type Remark } from "./words.ts";
 
 export const MAX_MEGABYTES = 8;
 const MAX_EXAMPLE_LENGTH = 1000;
+const MIN_COPY_LENGTH = 60;
 const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
 /** Nobody rewords these, so they are reviewed only when they are named. */
 const RECORD =
@@ -63,6 +64,18 @@ export async function createReviewer(reach: Reach, mode: Mode): Promise<(source:
     ]);
 }
 
+/** A finding with the words that it is about. */
+type Placed = ProseFinding & { words: string };
+
+/** A sentence that was pasted into several pages is one finding. */
+function withoutCopies(all: Placed[]): ProseFinding[] {
+  const copies = Map.groupBy(all, (found) => `${found.message}\0${found.words}`);
+  return [...copies.values()].map(([first, ...others]) => {
+    const { words: _, ...found } = first as Placed;
+    return { ...found, message: found.message + alsoIn(others) };
+  });
+}
+
 /** It only reads. */
 export async function reviewProse(
   { paths = [], texts = {}, mode = "default" }: ProseRequest,
@@ -71,13 +84,13 @@ export async function reviewProse(
   const remarksOn = await createReviewer(reach, mode);
   const redact = createRedactor();
   const skipped: Skipped[] = [];
-  const findings: ProseFinding[][] = [];
+  const findings: Placed[][] = [];
   function review(file: string, text: string): void {
     if (text.length > MAX_MEGABYTES * 2 ** 20)
       throw new BelayError(`The text is over ${MAX_MEGABYTES} MB.`, "Review it in parts.");
     const locate = locator(text);
     findings.push(
-      remarksOn(text).map(({ rule, at, message, example, replacement }) => ({
+      remarksOn(text).map(({ rule, at, length, message, example, replacement }) => ({
         rule,
         file,
         ...locate(at),
@@ -85,6 +98,7 @@ export async function reviewProse(
         message,
         example: clip(redact(example), MAX_EXAMPLE_LENGTH),
         fixable: replacement !== undefined,
+        words: text.slice(at, at + Math.max(length, MIN_COPY_LENGTH)),
       })),
     );
   }
@@ -102,5 +116,5 @@ export async function reviewProse(
     const [first] = skipped;
     throw new BelayError(first ? `${first.file} was not read: ${first.reason}.` : "There is no Markdown file there.");
   }
-  return { ...reviewOf(findings.flat(), skipped), mode, guidance: GUIDANCE[mode] };
+  return { ...reviewOf(withoutCopies(findings.flat()), skipped), mode, guidance: GUIDANCE[mode] };
 }

@@ -41,8 +41,7 @@ function isClauseEnd(before: string, joint: string, after: string): boolean {
   const isOrder = IMPERATIVE.test(before);
   if (!isOrder && !HAS_VERB.test(before)) return false;
   const stands = STATEMENT.test(after) || (isOrder && mark === ";" && ORDER.test(after));
-  // One semicolon joins clauses, but several after a colon part a series.
-  if (mark === ";") return stands && !(before.includes(": ") && /; /.test(before + after));
+  if (mark === ";") return stands;
   // Nor may the joint be in an aside, in a series or under a condition.
   if (!stands || /: |[—–]| -- /.test(before) || SCOPE.test(before)) return false;
   if (mark === ":") return !ANNOUNCES.test(before) && !/; |, (?:and|or) /.test(after);
@@ -53,6 +52,8 @@ function isClauseEnd(before: string, joint: string, after: string): boolean {
 
 /** The sentence as several, each within the limit, if it can be cut between whole clauses. */
 export function splitOf({ label, text, part }: Outline, limit: number): string | undefined {
+  // To cut one of several semicolons would break up parallel clauses.
+  if (text.split("; ").length > 2) return undefined;
   const pieces: string[] = [];
   let start = 0;
   for (const { 0: joint, index } of text.matchAll(JOINT)) {

@@ -1,4 +1,4 @@
-import { adviceOn } from "./advice.ts";
+import { adviceOn, lastResort } from "./advice.ts";
 import { IMPERATIVE } from "./grammar.ts";
 import { listOf } from "./lists.ts";
 import { labelLength, opening, outlineOf, shown } from "./outline.ts";
@@ -25,8 +25,9 @@ const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
 /** A sentence that leans on the one before it cannot start a paragraph. */
 const FOLLOWS_ON =
-  /^(?:This|That|These|Those|It|Its|They|But|And|So|However|Otherwise|For example)\b|\b(?:thus|hence|therefore|instead)\b/i;
-const NEW_POINT = /^(?:Second(?:ly)?|Third(?:ly)?|Another|A second|Finally|Separately|Next|There (?:is|are) also)\b/;
+  /^\(|^(?:\w+ ){0,2}(?:this|that|these|those|it|its|they|them)\b|^(?:But|And|So|However|Otherwise|For example)\b|\b(?:thus|hence|therefore|instead)\b/i;
+const NEW_POINT =
+  /^(?:Second(?:ly)?|Third(?:ly)?|Another|A second|Finally|Separately|Next|Unlike|Meanwhile|One more|There (?:is|are) (?:also|another|one more))\b/;
 const ASIDE = /\([^()]{0,2000}\)/g;
 const QUOTATION = /(?<!\w)"[^"]{1,2000}"|“[^“”]{1,2000}”/g;
 
@@ -53,7 +54,7 @@ function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string
   const half = sentences.length >> 1;
   const middle =
     sentences.slice(2, -1).find((each) => NEW_POINT.test(each.text)) ??
-    [half, half + 1, half - 1 || half]
+    [half, half + 1, half - 1 || half, half + 2]
       .map((index) => sentences[index])
       .find((each) => each && !FOLLOWS_ON.test(each.text)) ??
     sentences[half];
@@ -85,7 +86,7 @@ function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Rem
     const example =
       rewrite ?? (outline && (isHeavy || limits.isControlled) ? adviceOn(outline, count - limit) : undefined);
     if (example || limits.isControlled || weightOf(body) > limit + MARGIN_WORDS)
-      remark("long-sentence", message, example ?? MODEL);
+      remark("long-sentence", message, example ?? (outline && lastResort(outline)) ?? MODEL);
   }
   const reordered = limits.isControlled && isInstruction && outline && conditionFirst(outline);
   if (reordered) remark("condition-last", "The reader may act before reaching the condition. Put it first.", reordered);

@@ -31,7 +31,7 @@ const NAMING = /\b(?:words?|phrases?|terms?|say|write|avoid)(?: like| such as)?:
 /** Where a phrase, which starts at \ue002, is meant literally or cannot be replaced. */
 const OTHER_SENSE = new RegExp(
   [
-    /\ue002in order to\s+(?:the|an?|each|every|all|its|their)\b/,
+    /\ue002in order to\s+(?:the|an?|each|every|all|its|their|not)\b/,
     /\b(?:(?:put|sort|arrang|keep|kept)\w*(?: \S+){0,3}|is|are|be)\s\ue002in order to/,
     /\b(?:run|appl|process|execut|read|call|list)\w*(?: \S+){0,2} \w+s\s\ue002in order to/,
     /\ue002in the event that\s+(?!th|an?\b|any|you|it|we|no|some)/,
@@ -133,5 +133,10 @@ function improve(
   const example = head + (before + replacement + after).replace(/\s+/g, " ").trim() + tail;
   // Markup inside the phrase would be lost, and "an" may no longer suit the word after it.
   const isSafe = keyOf(text.slice(index, index + found.length)) === keyOf(found) && !/\ban? $/i.test(before);
-  return { length: found.length + next.length, example, replacement: isSafe ? replacement : undefined };
+  const length = found.length + next.length;
+  // A line that ended inside the phrase ends after it.
+  const gap = /\s*\n\s*/.exec(text.slice(index, index + length))?.[0];
+  if (isSafe && gap && replacement && /^ \p{L}/u.test(following.slice(next.length)))
+    return { length: length + 1, example, replacement: replacement + gap };
+  return { length, example, replacement: isSafe ? replacement : undefined };
 }
