@@ -65,7 +65,10 @@ export async function listFiles(
     else files.add(path);
   }
   if (files.size + entered.size > MAX_FILES) {
-    throw new BelayError(`There are more than ${MAX_FILES} files and folders here.`, "Name smaller folders.");
+    throw new BelayError(
+      `There are more than ${MAX_FILES} files and folders here.`,
+      "Name smaller folders, or work in one.",
+    );
   }
   return [...files].sort();
 }

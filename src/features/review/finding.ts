@@ -32,10 +32,14 @@ export function reviewOf<F extends Finding>(findings: F[], skipped: Skipped[]): 
   return { advisory: true, notice: NOTICE, findings: findings.toSorted(byPlace), skipped };
 }
 
-/** The end of a message that stands for the same fault in other places too. */
-export function alsoIn(others: Finding[]): string {
-  const places = others.map(({ file, line }) => `${file}:${line}`);
-  return places.length > 0 ? ` Also in ${listOf(places, MAX_LISTED_PLACES)}.` : "";
+/** One finding for each fault: the first with that key, which names the places of the others. */
+export function onceEach<F extends Finding>(all: F[], keyOf: (found: F) => unknown = ({ message }) => message): F[] {
+  return [...Map.groupBy(all, keyOf).values()].map(([first, ...others]) => {
+    const found = first as F;
+    const places = others.map(({ file, line }) => `${file}:${line}`);
+    if (places.length === 0) return found;
+    return { ...found, message: `${found.message} Also in ${listOf(places, MAX_LISTED_PLACES)}.` };
+  });
 }
 
 /** Turns offsets in a text into lines and columns, both from 1. */

@@ -6,12 +6,6 @@ import type { Language } from "./languages.ts";
 
 /** Entries that were not used are dropped once they outnumber those that were by this many. */
 const SPARE_ENTRIES = 500;
-const GENERATED =
-  /^[ \t]*(?:\/[/*]|[#*]|""")[^\w\n]*(?:@preserve )?(?:@generated|(?:this (?:file|code) (?:is|was|has been) |code )?(?:auto(?:matically)?[- ]?)?generated (?:by|from|file|code)\b|do not edit\b|auto-?generated)/im;
-/** What compilers, esbuild, Rollup, webpack, Browserify, Jison and Peggy write. */
-const BUNDLED =
-  /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function (?:_interopRequireDefault|_classCallCheck|getDefaultExportFromCjs|peg\$parse)|symbols_: \{|\/\*{6}\/|\},\{.{0,200}\}\],\d+:\[function\(require)/m;
-const MINIFIED_LINE_LENGTH = 300;
 
 /** One of the files that are kept for the inventory called `name`. Any of them can be deleted at any time. */
 export class CacheFile {
@@ -99,9 +93,8 @@ function entriesOf(bytes: Buffer): Map<string, Facts | string> {
 
 async function analyse(language: Language, text: string): Promise<Facts | string> {
   if (text.includes("\0")) return "it is not UTF-8 text";
-  if (GENERATED.test(text.slice(0, 1000)) || (language.grammar === "javascript" && BUNDLED.test(text)))
-    return "it is generated";
-  if (text.length > 2000 && text.length / text.split("\n").length > MINIFIED_LINE_LENGTH) return "it is minified";
+  const reason = (await import("./origins.ts")).whyNotSource(language, text);
+  if (reason) return reason;
   try {
     return await (await import("./walk.ts")).factsOf(language, text);
   } catch (error) {

@@ -1,5 +1,5 @@
 import type { Reach } from "../files.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, onceEach } from "../finding.ts";
 import { type Clone, findClones } from "./clones.ts";
 import { type Costs, cloneFindings, costsOf, isOwnCode, note, type Part, unitFindings } from "./costs.ts";
 import { type Dependency, declaredIn, describeDependency, isManifest } from "./dependencies.ts";
@@ -32,15 +32,26 @@ export interface Notes {
 interface Touched extends Part {
   file: SourceFile;
   old: SourceFile | undefined;
+  /** The functions that are no longer in their files, by name. */
+  left: Map<string, Unit[]>;
 }
 
-const isOwn = ({ path, isBorrowed }: SourceFile): boolean => isOwnCode(path) && !isBorrowed;
+const isOwn = ({ path, isDerived }: SourceFile): boolean => isOwnCode(path) && !isDerived;
 const identity = ({ name, print }: Unit): string => `${name} ${print.shape} ${print.terms}`;
 
-/** Several classes in a file may each have a method of one name. */
-function earlierOf({ old }: Touched, { name, print }: Unit): Unit | undefined {
+/** Several classes in a file may each have a method of one name. A function may also have come from another file. */
+function earlierOf({ old, left }: Touched, { name, print }: Unit): Unit | undefined {
   const distance = (unit: Unit): number => Math.abs(unit.print.tokens - print.tokens);
-  return old?.units.filter((unit) => unit.name === name).sort((a, b) => distance(a) - distance(b))[0];
+  const here = old?.units.filter((unit) => unit.name === name) ?? [];
+  return (here.length > 0 ? here : (left.get(name) ?? [])).toSorted((a, b) => distance(a) - distance(b))[0];
+}
+
+function unitsThatLeft({ before, after }: Change): Touched["left"] {
+  const gone = [...before.files.values()].flatMap(({ path, units }) => {
+    const names = new Set(after.files.get(path)?.units.map(({ name }) => name));
+    return units.filter(({ name }) => !names.has(name));
+  });
+  return Map.groupBy(gone, ({ name }) => name);
 }
 
 /** What a change adds to the cost of keeping the code. What it leaves as it was, or only moves, gets no note. */
@@ -48,12 +59,14 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
   const { before, after, paths } = change;
   const changed = paths.flatMap((path) => after.files.get(path) ?? []);
   const kept = keptUnits(before, changed);
+  const left = unitsThatLeft(change);
   const parts = changed.filter(isOwn).map((file): Touched => {
     const old = before.files.get(file.path);
     const units = file.units.filter((unit) => !unit.isTest && !kept.has(unit));
     return {
       file,
       old,
+      left,
       units,
       globals: file.globals.filter(({ name }) => !old?.globals.some((each) => each.name === name)),
     };
@@ -70,7 +83,7 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
     findings: [
       ...copies,
       ...cloneFindings(clones.filter(({ file, line }) => !noted.has(`${file}:${line}`))),
-      ...parts.flatMap(growthFindings),
+      ...onceEach(parts.flatMap(growthFindings)),
       ...findings,
     ],
     costs: { ...costsOf(parts, clones), untestedBranches: hasTests ? 0 : addedBranches(parts) },

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import type { Ledger } from "../../../base/ledger/index.ts";
 import { BelayError, findUp, isInside, realPath, sha256, workspaceOf } from "../../../base/system/index.ts";
 import { checkReadable, type Reach } from "../files.ts";
-import { type Review, reviewOf } from "../finding.ts";
+import { onceEach, type Review, reviewOf } from "../finding.ts";
 import { CacheFile, FactsCache } from "./cache.ts";
 import type { Change, Notes } from "./change.ts";
 import { findClones } from "./clones.ts";
@@ -105,8 +105,8 @@ async function reviewTree(ledger: Ledger, reach: Reach, asked: string): Promise<
 function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory"> {
   const isAsked = (path: string): boolean => isUnder(asked, path);
   // A test or an example is judged only where it was asked for by name.
-  const isJudged = ({ path, isBorrowed }: SourceFile): boolean =>
-    path === asked || (!isBorrowed && isOwnCode(asked && isAsked(path) ? path.slice(asked.length + 1) : path));
+  const isJudged = ({ path, isDerived }: SourceFile): boolean =>
+    path === asked || (!isDerived && isOwnCode(asked && isAsked(path) ? path.slice(asked.length + 1) : path));
   const { own = [], aside = [] } = Object.groupBy(inventory.files.values(), (file) =>
     isJudged(file) ? "own" : "aside",
   );
@@ -116,14 +116,12 @@ function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory
   const askedLast = [...own.filter(({ path }) => !isAsked(path)), ...parts.map(({ file }) => file)];
   const clones = findClones(askedLast, new Sharing(inventory)).filter(({ file }) => isAsked(file));
   const findings = [
-    ...parts.flatMap(({ file, units }) => units.flatMap((unit) => unitFindings(file.path, unit, false))),
+    ...onceEach(parts.flatMap(({ file, units }) => units.flatMap((unit) => unitFindings(file.path, unit, false)))),
     ...cloneFindings(clones),
   ];
   const skipped = inventory.skipped.filter(({ file }) => isAsked(file));
   const unjudged = aside.filter(({ path }) => isAsked(path));
-  for (const file of new Set(
-    unjudged.flatMap(({ path, isBorrowed }) => setAsideIn(path) ?? (isBorrowed ? path : [])),
-  )) {
+  for (const file of new Set(unjudged.flatMap(({ path, isDerived }) => setAsideIn(path) ?? (isDerived ? path : [])))) {
     skipped.push({ file, reason: "it is judged only when you name it" });
   }
   if (inventory.paths.includes(asked) && !inventory.files.has(asked) && skipped.length === 0)

@@ -1,8 +1,12 @@
 import type { Unit } from "./facts.ts";
 import type { Syntax } from "./parser.ts";
+import { childAt } from "./syntax.ts";
 
 const LOGICAL = new Set(["&&", "||", "and", "or"]);
 const ERROR_CHECK = /^if (?:.*; )?(?:err [!=]= nil|!ok) \{/;
+const EXIT = /^\{?\s*(?:return|throw|raise|continue|break)\b/;
+/** Down to here, a guard or a conditional value leaves the reader nothing more to keep in mind. */
+const MAX_LIGHT_DEPTH = 2;
 const HEAD = new Set(["condition", "initializer", "value", "subject", "left", "right"]);
 
 function operatorOf(node: Syntax | undefined): string | undefined {
@@ -25,6 +29,18 @@ function isElseIf(node: Syntax, parent: Syntax | undefined): boolean {
 const isControl = (node: Syntax, index: number, path: Syntax[]): boolean =>
   (node.role === "if" || node.role === "branch") && !isElseIf(node, path[index - 1]);
 
+/** An `if` that only leaves. */
+function isGuard(node: Syntax, text: string): boolean {
+  const body = childAt(node, "consequence");
+  return body !== undefined && !childAt(node, "alternative") && EXIT.test(text.slice(body.start, body.start + 200));
+}
+
+function tangleOf(node: Syntax, depth: number, text: string): number {
+  if (depth === 0 || ERROR_CHECK.test(text.slice(node.start, node.start + 200))) return 0;
+  const isLight = /^(?:ternary|conditional)_expression$/.test(node.type) || isGuard(node, text);
+  return isLight && depth <= MAX_LIGHT_DEPTH ? 0 : depth;
+}
+
 /**
  * Adds one node to a function's scores, and says whether it nests what it holds. `path` is the nodes above it.
  * Cognitive complexity follows G. Ann Campbell's definition, and cyclomatic complexity McCabe's.
@@ -38,8 +54,7 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
       // Its `else` has been counted.
       if (isElseIf(node, parent)) return false;
       unit.cognitive += 1 + nesting;
-      if (!ERROR_CHECK.test(text.slice(node.start, node.start + 200)))
-        unit.tangle += Math.min(nesting, path.filter(isControl).length);
+      unit.tangle += tangleOf(node, Math.min(nesting, path.filter(isControl).length), text);
       return true;
     case "switch":
       unit.cognitive += 1 + nesting;

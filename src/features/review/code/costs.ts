@@ -13,7 +13,8 @@ const PYRAMID = { tangle: 21, depth: 2.2 };
 const MIN_DEPTH = 2.25;
 
 const SET_ASIDE =
-  /^(?:.*?\/)??(?:_?vendor(?:ed)?|third[_-]party|node_modules|_*(?:auto)?generated_*|dist|bundle|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|migrations|locales|translations|deprecated|legacy)(?=\/)/;
+  /^(?:.*?\/)??(?:_?vendor(?:ed)?|(?:third|3rd)[_-]?party|_?extern(?:als?)?|node_modules|_*(?:auto)?generated_*|dist|bundles?|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|e2e|test[_-]?(?:utils?|helpers?|suite|support)|migrations|locales|translations|deprecated|legacy)(?=\/)/;
+const SET_ASIDE_FILE = /\.d\.[cm]?ts$|(?:^|[/._-])(?:legacy|deprecated|generated|test[_-]?(?:utils?|helpers?))\.\w+$/i;
 
 /** The folder of vendored code, build output, examples or the like that holds a file. */
 export function setAsideIn(path: string): string | undefined {
@@ -22,7 +23,7 @@ export function setAsideIn(path: string): string | undefined {
 
 /** Whether a file is the project's own working code. The rest is searched, and is not judged. */
 export function isOwnCode(path: string): boolean {
-  return !isTest(path) && !setAsideIn(path) && !/\.d\.[cm]?ts$|[/._-](?:legacy|deprecated)\.\w+$/.test(path);
+  return !isTest(path) && !setAsideIn(path) && !SET_ASIDE_FILE.test(path);
 }
 
 interface FunctionCost extends Pick<Unit, "name" | "line" | "endLine" | "lines" | "cognitive" | "cyclomatic"> {

@@ -1,6 +1,6 @@
 import type { Unit } from "./facts.ts";
 
-const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
+export const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source).join("|"), flags);
 
 const LINTER =
@@ -10,15 +10,12 @@ const TUNED = anyOf(
   /\bfor (?:performance|speed|efficiency)\b|\bperformance[ -](?:critical|sensitive|reasons)|\bspeeds? (?:\w+ )?up\b/,
   /\bhot (?:path|loop)|\bunroll|\b(?:manually|hand)[ -](?:inlin|optimi)|#\[inline\(always|\bgoto \w+$/,
 );
-const TAKEN =
+export const TAKEN =
   /\b(?:copied|ported|vendored|forked|taken|adapted|borrowed|lifted) (?:\w+ )?from\b|\b(?:an?|direct) port of\b/;
 const SHIFT = /[\w)\]!] ?(?:<<|>>>?)=?(?: ?\d| \()/g;
 const LABELLED_JUMP = /\b(?:break|continue) '?\w+;?$/gm;
+const RAW_POINTER = /\(\*\w+\)\./g;
 const TAKEN_FUNCTION = new RegExp(TAKEN, "i");
-const BORROWED = new RegExp(
-  String.raw`^[\s/*#"]{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:${TAKEN.source}|duplicates? )`,
-  "im",
-);
 const COPYING = anyOf(
   "i",
   /\b(?:copied|duplicated|inlined|mirrored) (?:from|here|verbatim|rather|because|to avoid|on purpose)\b/,
@@ -28,16 +25,13 @@ const COPYING = anyOf(
 
 /**
  * Whether a function is as it is on purpose. Codecs, which shift bits, and loops that jump to labels are written in one
- * piece for speed. `head` is its first lines and the comment above.
+ * piece for speed, and code full of raw pointers follows an original in C. `head` is its first lines and the comment above.
  */
 export function excuseOf(head: string, source: string): Unit["excuse"] {
   const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
   if ([LINTER, TUNED, TAKEN_FUNCTION].some((sign) => sign.test(head)) || TUNED.test(source)) return "stated";
-  return count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3 ? "apparent" : undefined;
+  return count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3 || count(RAW_POINTER) >= 10 ? "apparent" : undefined;
 }
-
-/** Whether a file opens by saying that it is another project's. */
-export const isBorrowed = (text: string): boolean => BORROWED.test(text.slice(0, 400));
 
 /** Whether a comment says that code is repeated on purpose. */
 export const admitsCopy = (comment: string): boolean => COPYING.test(comment);

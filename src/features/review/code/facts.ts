@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 25;
+export const FACTS_VERSION = 26;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -21,7 +21,7 @@ export interface Unit {
   returns: string;
   cognitive: number;
   cyclomatic: number;
-  /** The sum, over its conditions and loops, of how many others each is inside. Callbacks, cases and Go's error checks do not count. */
+  /** The sum, over its conditions and loops, of how many others each is inside. Callbacks, cases, Go's error checks, and guards and conditional values near the top do not count. */
   tangle: number;
   /** Some of the names that it calls. */
   calls: string[];
@@ -59,8 +59,8 @@ export type Meaning = { name: string } & ({ from: string } | { text: number; use
 export interface Facts {
   lines: number;
   isPartial: boolean;
-  /** Its opening comment says that it is a copy, so it is kept as its original is. */
-  isBorrowed?: true;
+  /** It is a copy or was compiled, so it is kept as its original is. */
+  isDerived?: true;
   /** A comment says that some of its code is repeated on purpose. */
   isCopying?: true;
   /** A program that stands alone: it has a `#!` line, and imports nothing from beside it. */

@@ -197,11 +197,15 @@ export function isTest(path: string): boolean {
   );
 }
 
-/** The JavaScript files that have a TypeScript twin, beside them or across a folder such as `dist`, and a bundler's chunks. */
+/** The JavaScript files that have a TypeScript twin, beside them or across a folder such as `dist`, second formats, and a bundler's chunks. */
 export function compiledAmong(paths: string[]): Set<string> {
   const stem = (path: string): string =>
     path.replace(/(?<=^|\/)(?:(?:src|dist|build|out|lib|esm?|cjs)\/)+|\.\w+$/g, "");
   const scripts = paths.filter((path) => /\.[cm]?js$/.test(path));
   const sources = new Set(scripts.length > 0 ? paths.filter((path) => /\.[cm]?tsx?$/.test(path)).map(stem) : []);
-  return new Set(scripts.filter((path) => sources.has(stem(path)) || /\bchunk-[A-Z0-9]{8}\./.test(path)));
+  const all = new Set(scripts);
+  const isSecondFormat = (path: string): boolean => /\.[cm]js$/.test(path) && all.has(`${path.slice(0, -3)}js`);
+  return new Set(
+    scripts.filter((path) => sources.has(stem(path)) || isSecondFormat(path) || /\bchunk-[A-Z0-9]{8}\./.test(path)),
+  );
 }

@@ -1,8 +1,9 @@
 import { locator } from "../finding.ts";
 import { isNested, score } from "./complexity.ts";
-import { admitsCopy, excuseOf, isBorrowed } from "./excuses.ts";
+import { admitsCopy, excuseOf } from "./excuses.ts";
 import type { Facts, Unit } from "./facts.ts";
 import type { Language } from "./languages.ts";
+import { isDerived } from "./origins.ts";
 import { Outline } from "./outline.ts";
 import { parserFor, type Syntax } from "./parser.ts";
 import { hashText, Tokens } from "./prints.ts";
@@ -18,7 +19,7 @@ const MAX_CALLS = 12;
 const TOP_DEPTH = 3;
 const LAYOUT = new Set([";", ",", "\n", "{", "}"]);
 const NAMING =
-  /^(?:variable_declarator|pair|assignment(?:_expression)?|(?:public_)?field_definition|(?:let|short_var)_declaration)$/;
+  /^(?:variable_declarator|var_spec|pair|assignment(?:_expression)?|(?:public_)?field_definition|(?:let|short_var)_declaration)$/;
 /** A line of a comment, a decorator or an attribute. */
 const COMMENT = /^\s*(?:\/[/*]|[*#@])/;
 const RUST_TESTS = /^#\[cfg\((?:all\()?test\b.*\n(?:#\[.*\n){0,3}(?:pub\S* )?mod \w+ \{/m;
@@ -26,7 +27,7 @@ const RUST_TESTS = /^#\[cfg\((?:all\()?test\b.*\n(?:#\[.*\n){0,3}(?:pub\S* )?mod
 /** Throws a RangeError for a text that is too deep or too slow to parse. */
 export async function factsOf(language: Language, text: string): Promise<Facts> {
   const { root, isPartial } = (await parserFor(language))(text);
-  return new Walk(language, text).through(root, isPartial);
+  return { ...new Walk(language, text).through(root, isPartial), isDerived: isDerived(language, text) || undefined };
 }
 
 /** One pass over a file's tree, for every language. What differs between them is in languages.ts. */
@@ -66,7 +67,6 @@ class Walk {
       ...outline,
       lines: this.#locate(this.#text.trimEnd().length).line,
       isPartial,
-      isBorrowed: isBorrowed(this.#text) || undefined,
       isCopying: this.#isCopying,
       isScript: isScript || undefined,
       units: this.#units,
@@ -176,7 +176,11 @@ class Walk {
 
   #newUnit(node: Syntax, name: string, owner: Syntax): Unit {
     const [line, endLine] = [this.#line(node), this.#locate(node.end).line];
-    const typeText = (type: Syntax | undefined): string => this.#source(type).replace(/^:|\s/g, "").slice(0, 80);
+    const typeText = (type: Syntax | undefined): string =>
+      this.#source(type)
+        .replace(/^:|\s(?!\w)|(?<![\w\s])\s+/g, "")
+        .trim()
+        .slice(0, 80);
     const list = childAt(node, "parameters", "parameter");
     const parameters = (list?.field === "parameter" ? [list] : (list?.children ?? []))
       .filter(
@@ -205,6 +209,7 @@ class Walk {
       isMember: isMember || undefined,
       isTest:
         node.start > this.#testsFrom ||
+        parameters.some((type) => /^\*?testing\.(?:T|B|TB)$/.test(type)) ||
         /#\[(?:\w+::)?test\]\s*$/.test(this.#text.slice(Math.max(0, node.start - 30), node.start)),
       isSignature: node.type === "function_signature" || undefined,
       parameters,

@@ -108,6 +108,9 @@ function isFileDetail({ text }: Entry, item: Entry): boolean {
   return pathIn(item.text) !== undefined && !isFile;
 }
 
+/** The cases under a test are its details, unless they name requirements or files of their own. */
+const isTestDetail = ({ text }: Entry): boolean => idsIn(text).length === 0 && sourcesIn(text).length === 0;
+
 function readLists({ entries: all, blocks }: Section, place: Place, draft: Draft): void {
   const entries = all.filter(({ text }) => !NO_ITEM.test(text));
   const orLines = (items: Entry[]): Entry[] => (items.length > 0 ? items : entries.slice(0, MAX_ITEMS + 1));
@@ -132,7 +135,7 @@ function readLists({ entries: all, blocks }: Section, place: Place, draft: Draft
       const commands = blocks.flatMap(
         ({ text, line }) => text.match(/\w.*/)?.map((first) => ({ text: first, line })) ?? [],
       );
-      for (const { text, line } of entries.length > 0 ? orLines(itemsOf(entries)) : commands)
+      for (const { text, line } of entries.length > 0 ? orLines(itemsOf(entries, isTestDetail)) : commands)
         draft.tests.push({ ...testIn(text), line, requirements: linksOf(text, place) });
       break;
     }

@@ -18,7 +18,8 @@ const ADDED = new RegExp(
   "gi",
 );
 /** "Add a call to `save()`" adds no function. */
-const ELSEWHERE = /\b(?:to|in|into|for|of|from|with|on|using|calls?|tests?|imports?)\b/i;
+const ELSEWHERE =
+  /\b(?:to|in|into|for|of|from|with|on|after|before|above|below|near|beside|inside|under|like|using|calls?|tests?|imports?)\b/i;
 
 export function isIdList(text: string): boolean {
   return /\d/.test(text) && text.replace(RANGE, "").replace(BETWEEN_IDS, "") === "";

@@ -10,8 +10,12 @@ import { draftOf, readYaml } from "./data.ts";
 import { type Gap, gapsOf } from "./gaps.ts";
 import { link } from "./links.ts";
 import { readMarkdown } from "./markdown.ts";
-import { type Draft, emptyDraft, type Plan, settle } from "./parts.ts";
+import { type Draft, emptyDraft, MAX_ITEMS, type Plan, settle } from "./parts.ts";
 import { searchSymbols } from "./search.ts";
+
+const MAX_CHANGED_LINES = 500;
+/** These speak of a requirement without meeting it. */
+const RECORD = /(?:^|\/)(?:change.?log|changes|history|news|plan)[^/]*$/i;
 
 export interface PlanRequest extends code.DiffRequest {
   /** The plan as data. Its lists are added to those of `path`, `text` or `card`. */
@@ -82,22 +86,36 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
   };
 }
 
-/** The plan with the source files and tests of a change. A file is known by its names, and a test by its text. */
-async function withChange(plan: Plan, { after, paths }: code.Change): Promise<Plan> {
+/** The plan with the files and tests of a change. Each is known by the lines that it gains and loses. */
+async function withChange(plan: Plan, { before, after, paths }: code.Change): Promise<Plan> {
   const [files, tests] = [[...plan.files], [...plan.tests]];
   const planned = new Set([...files, ...tests].map(({ path }) => path));
-  for (const { path, units, exports } of paths.flatMap((each) =>
-    planned.has(each) ? [] : (after.files.get(each) ?? []),
-  )) {
-    const purpose = [...units, ...exports].map(({ name }) => name).join(" ");
-    const own = units.filter(({ isTest }) => isTest).map(({ name }) => name);
-    if (code.isTest(path)) tests.push({ path, purpose: await after.read(path), requirements: [], line: 1 });
-    else files.push({ path, purpose, imports: [], requirements: [], line: 1 });
+  for (const [index, path] of paths.filter((each) => !planned.has(each)).entries()) {
+    const { units = [] } = after.files.get(path) ?? {};
+    const isRead = plan.requirements.length > 0 && index < MAX_ITEMS;
+    const lines = isRead ? changedLines(await before.read(path), await after.read(path)) : [];
+    const touched = units.filter(({ line, endLine }) => lines.some(({ at }) => line <= at && at <= endLine));
+    const purpose = [...touched.map(({ name }) => name), ...lines.map(({ text }) => text)].join(" ");
+    const item = { path, purpose, requirements: [], line: 1 };
+    if (code.isTest(path)) tests.push(item);
+    else files.push({ ...item, imports: [], purpose: RECORD.test(path) ? "" : purpose });
     // Rust keeps a file's tests inside it.
-    if (own.length > 0 && !code.isTest(path))
-      tests.push({ path, name: "its tests", purpose: own.join(" "), requirements: [], line: 1 });
+    const own = units.filter(({ isTest }) => isTest).map(({ name }) => name);
+    if (own.length > 0 && !code.isTest(path)) tests.push({ ...item, name: "its tests", purpose: own.join(" ") });
   }
   return { ...plan, files, tests };
+}
+
+/** The first lines that only one of two texts has. A line that is gone is at 0. */
+function changedLines(before = "", after = ""): { text: string; at: number }[] {
+  const [old, now] = [before.split("\n"), after.split("\n")];
+  const [had, has] = [new Set(old), new Set(now)];
+  return [
+    ...now.flatMap((text, index) => (had.has(text) ? [] : { text, at: index + 1 })),
+    ...old.flatMap((text) => (has.has(text) ? [] : { text, at: 0 })),
+  ]
+    .slice(0, MAX_CHANGED_LINES)
+    .map(({ text, at }) => ({ text: text.slice(0, 200), at }));
 }
 
 async function load({ plan: given = {}, path, text, card, base, patch }: PlanRequest, reach: Reach): Promise<Plan> {
@@ -107,7 +125,10 @@ async function load({ plan: given = {}, path, text, card, base, patch }: PlanReq
   const plan = settle(card ? draftOfCard(card) : written, draftOf(given));
   const { goal: _, ...lists } = plan;
   if (Object.values(lists).flat().length > 0 || (base ?? patch) !== undefined) return plan;
-  throw new BelayError("The plan has no requirement, file, symbol or test.", "Give a plan, a card or a diff.");
+  throw new BelayError(
+    "The plan has no requirement, file, symbol or test.",
+    'List them under headings such as "Requirements" and "Files", or give a card or a diff.',
+  );
 }
 
 /** With no name to go by, a text is Markdown if it has a heading, unless that is a comment above a list of YAML. */

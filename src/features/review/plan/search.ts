@@ -52,6 +52,9 @@ export async function searchSymbols(
     ...(await code.dependencyShelves(reach, names.length > 0 ? declared : [], names, inventory.skipped)),
   ];
   const sharing = new code.Sharing(inventory);
+  const unread = new Set(inventory.skipped.map(({ file }) => file));
+  const isSetAside = (path: string): boolean =>
+    !code.isOwnCode(path) || (inventory.files.get(path)?.isDerived ?? (unread.has(path) && !inventory.files.has(path)));
   const search: Search = { symbols: [], priorArt: [], drafts: [], remarks: [], usual };
   for (const { symbol, wanted } of found.values()) {
     const { name, line, unit } = wanted;
@@ -61,19 +64,19 @@ export async function searchSymbols(
     if (isQuoted && !wanted.file) continue;
     search.symbols.push({ ...symbol, name, line });
     search.priorArt.push({ symbol: name, matches });
+    const isJudged = !isQuoted && !(wanted.file && isSetAside(normalize(wanted.file)));
+    // Types share the names and shapes of their methods on purpose. A bare JavaScript signature does not say what it is.
+    const isMethod = unit?.isMember && wanted.family !== "js";
     for (const [rank, match] of matches.entries()) {
-      const isCopy = match.isCopy && rank === 0 && !isQuoted;
-      search.remarks.push({
-        rule: "prior-art",
-        line,
-        message: code.describePriorArt(name, { ...match, isCopy }),
-        isSure: isCopy,
-      });
+      const isCopy = match.isCopy && rank === 0 && isJudged;
+      if (!isCopy && (isMethod || (!match.dependency && isSetAside(match.file)))) continue;
+      const message = code.describePriorArt(name, { ...match, isCopy });
+      search.remarks.push({ rule: "prior-art", line, message, isSure: isCopy });
     }
     if (!unit || !wanted.hasBody) continue;
     const draft = { ...unit, name, line, endLine: line + unit.endLine - unit.line };
     search.drafts.push(draft);
-    for (const finding of isQuoted ? [] : code.unitFindings("", draft, true))
+    for (const finding of isJudged ? code.unitFindings("", draft, true) : [])
       search.remarks.push({ ...finding, isSure: true });
   }
   return search;

@@ -4,7 +4,7 @@ import { createRedactor } from "../../../base/secrets/index.ts";
 import { BelayError, workspaceOf } from "../../../base/system/index.ts";
 import { clip } from "../../../base/text/index.ts";
 import { listFiles, type Reach, readSource, shownPath, withLineFeeds } from "../files.ts";
-import { alsoIn, type Finding, locator, type Review, reviewOf, type Skipped } from "../finding.ts";
+import { type Finding, locator, onceEach, type Review, reviewOf, type Skipped } from "../finding.ts";
 import { GUIDANCE, type Mode } from "./modes.ts";
 import { passagesOf } from "./passages.ts";
 import { ALWAYS, CONTROLLED } from "./phrases.ts";
@@ -69,11 +69,7 @@ type Placed = ProseFinding & { words: string };
 
 /** A sentence that was pasted into several pages is one finding. */
 function withoutCopies(all: Placed[]): ProseFinding[] {
-  const copies = Map.groupBy(all, (found) => `${found.message}\0${found.words}`);
-  return [...copies.values()].map(([first, ...others]) => {
-    const { words: _, ...found } = first as Placed;
-    return { ...found, message: found.message + alsoIn(others) };
-  });
+  return onceEach(all, ({ message, words }) => `${message}\0${words}`).map(({ words: _, ...found }) => found);
 }
 
 /** It only reads. */
