@@ -52,6 +52,10 @@ test.each([
     "To ship:\n1. Clone the repo.\n2. Copy the settings.\n3. Run the tests.\n4. Build the app.\n5. Restart the service.",
   ],
   [
+    "Stop the service and then back up the data and then run the job and then start it.",
+    "1. Stop the service.\n2. Back up the data.\n3. Run the job.\n4. Start it.",
+  ],
+  [
     "Stop the server and then delete the cache and then run the install and then restart it.",
     "1. Stop the server.\n2. Delete the cache.\n3. Run the install.\n4. Restart it.",
   ],
@@ -110,8 +114,8 @@ test.each([
   ],
   [`${LEFT} (and it ${RIGHT}).`, 'Give the aside "and it can be out of…" a sentence of its own.'],
   [
-    `${LEFT} for logs, reports, old keys, lock files, and the notes that nobody ever reads.`,
-    'Make a list of the series that holds "reports" and "old keys".',
+    `${LEFT} for logs, daily test reports, old keys, lock files, and the notes that nobody ever reads.`,
+    'Make a list of the series that holds "daily test reports" and "old keys".',
   ],
   [
     `${LEFT}; old keys stay for a week; lock files go at once when it stops.`,
@@ -170,6 +174,12 @@ test.each([
   ["a real order", "Apply the rules in order to each line."],
   ["things in order", "Put the files in order to match the list. Run the migrations in order to be safe."],
   ["a table of data", `| Name | Text |\n|-|-|\n${"| a | Call it prior to use |\n".repeat(120)}`],
+  ["a notice", `This program is free software: ${HALF} and ${HALF} prior to use.`],
+  ["a licence's section", "## Enterprise License\n\nAsk prior to use."],
+  ["a run of numbers", Array.from({ length: 60 }, (_, year) => 1950 + year).join(" ")],
+  ["sentences with no space between them", `First ${HALF}.Then ${HALF}.`],
+  ["a phrase that its better word would not fit", "Call it prior to the view being attached."],
+  ["a small gain", "The end result is checked on a regular basis."],
   ["a directive", "Use it for for:each loops."],
   ["a name", "Flags come from Unleash today."],
   ["a literal sense", "Read the field in the event that fired. The disk is 90% utilized."],
@@ -197,13 +207,16 @@ test("a dropped phrase gives its capital to no name", async () => {
   expect(findings.map(({ fixable }) => fixable)).toEqual([false, true]);
 });
 
-test.each(["LICENSE.md", "CHANGELOG.md"])("a folder's %s is reviewed only when it is named", async (name) => {
-  const { project } = useMachine();
-  writeFiles(project, { [name]: "Ask prior to use.", "notes.md": "Ask prior to use." });
-  const review = (path) => reviewProse({ paths: [path] }, { cwd: project });
-  expect(await review(".")).toMatchObject({ findings: [{ file: "notes.md" }], skipped: [{ file: name }] });
-  expect(await review(name)).toMatchObject({ findings: [{ file: name }], skipped: [] });
-});
+test.each(["LICENSE.md", "CHANGELOG.md", "licenses/paid.md"])(
+  "a folder's %s is reviewed only when it is named",
+  async (name) => {
+    const { project } = useMachine();
+    writeFiles(project, { [name]: "Ask prior to use.", "notes.md": "Ask prior to use." });
+    const review = (path) => reviewProse({ paths: [path] }, { cwd: project });
+    expect(await review(".")).toMatchObject({ findings: [{ file: "notes.md" }], skipped: [{ file: name }] });
+    expect(await review(name)).toMatchObject({ findings: [{ file: name }], skipped: [] });
+  },
+);
 
 test("wrapping and line ends change no finding", async () => {
   const machine = useMachine();

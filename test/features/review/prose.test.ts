@@ -30,7 +30,12 @@ test.each([
   ],
   ["simple", "Press [Stop](a.md) if the light is red.", "condition-last", "If the light is red, press [Stop](a.md)."],
   ["simple", "Give a name and/or a number.", "vague", 'Write instead: "A, B or both"'],
-  ["ste", "You should stop.", "modal", 'Write instead: "must" for a requirement, or "we recommend" for advice'],
+  [
+    "ste",
+    "You should stop.",
+    "modal",
+    'Write instead: "must" for a requirement, "will" for a result, or "we recommend" for advice',
+  ],
 ])("in %s mode, %j is %s", async (mode, text, rule, example) => {
   expect(await findingsOf(text, mode)).toMatchObject([{ rule, example }]);
 });

@@ -4,7 +4,7 @@ import { countWords } from "./sentences.ts";
 
 const MIN_WORDS = 6;
 /** Where a sentence may turn to another idea. */
-const TURN = /[;:] +| *(?:—| – | -- ) *|, +(?=(?:but|so|which|because|since|then|although|whereas) )/g;
+const TURN = /[;:] +| *(?:—| – | --? ) *|, +(?=(?:but|so|which|because|since|then|although|whereas) )/g;
 const NO_IDEA =
   /^(?:not|or|and|both|e\.?g|i\.?e|such|for example|so that|but (?:not|also|how|rather|an?))\b|^[\ue002-]|^an? .*, .*, |^which .*, (?:and|or) /;
 /** The start of a clause that runs to the end of its sentence. */
@@ -21,7 +21,7 @@ export function adviceOn(outline: Outline, excess: number): string | undefined {
 
 /** For a sentence that must be shorter though it has no clear turn: the part that could most easily go elsewhere. */
 export function lastResort(outline: Outline): string | undefined {
-  return onClause(outline) ?? onCondition(outline) ?? onAside(outline, 0);
+  return onClause(outline) ?? onCondition(outline);
 }
 
 function onClause({ text, part }: Outline): string | undefined {
@@ -51,7 +51,9 @@ function onSeries({ text, part }: Outline): string | undefined {
     const joined = items.findIndex((item) => /^(?:and|or) /.test(item));
     const end = joined < 0 ? items.length - 1 : joined;
     const middle = items.slice(end - 3, end);
-    if (end < (joined < 0 ? 5 : 4) || middle.some((item) => NO_ITEM.test(item))) continue;
+    // A list of a few short names would take little out of the sentence.
+    const isSlight = countWords(middle.join(" ")) < MIN_WORDS + 1;
+    if (isSlight || end < (joined < 0 ? 5 : 4) || middle.some((item) => NO_ITEM.test(item))) continue;
     return `Make a list of the series that holds ${middle.slice(0, 2).map(opening).join(" and ")}.`;
   }
   return undefined;
@@ -65,7 +67,7 @@ function onAside({ text, part }: Outline, excess: number): string | undefined {
 }
 
 function onTurn({ text, part }: Outline): string | undefined {
-  const hasAside = text.split(/—| – | -- /).length > 2;
+  const hasAside = text.split(/—| – | --? /).length > 2;
   const distance = (at: number): number => Math.abs(at - text.length / 2);
   const [turn] = spansBetween(text, TURN)
     .filter(([from, to]) => HAS_VERB.test(text.slice(from, to)) && !NO_IDEA.test(text.slice(from)))

@@ -3,14 +3,14 @@ import { words } from "../../../base/text/index.ts";
 const anyOf = (list: string[]): string => `(?:${list.join("|")})`;
 
 const VERBS = words(`
-  accept add allow analyze append apply ask assign avoid build calculate call capture change check choose clean clear
+  accept add allow analyze append apply ask assign avoid back build calculate call capture change check choose clean clear
   click clone close collect commit compare compile compute configure confirm connect convert copy create define delete
   deploy describe detect disable disconnect discover document download drop edit emit enable enforce ensure enter
-  execute explain export extract fetch find fix follow generate give handle identify implement import improve include
-  inspect install keep launch leave list load log look make mark merge move omit open parse pass pick prefer press print
-  provide publish pull push put read rebuild record refactor register reject remove rename render replace report resolve
-  restart restore retry return review rewrite run save scan see select send set show skip specify split start stop store
-  tighten test track try turn type update upload use validate verify wait write`);
+  execute explain export extract fetch find fix follow generate give go handle identify implement import improve include
+  inspect install keep launch leave list load log look make mark merge move navigate omit open parse pass paste pick prefer press print
+  provide publish pull push put read reboot rebuild record refactor refresh register reject reload remove rename render replace report resolve
+  restart restore retry return review rewrite run save scan see select send set show sign skip specify split start stop store
+  tighten test track try turn type update upload use validate verify visit wait write`);
 const IRREGULAR = words("built chose found gave kept left made put ran read rebuilt rewrote sent set split wrote");
 
 /** Common verbs of technical writing, as patterns: "copy", "copies" and "copied". */

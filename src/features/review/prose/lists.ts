@@ -25,10 +25,8 @@ interface Reading {
   fits(items: string[], isJoined: boolean): boolean;
 }
 
-/** Two numbered parts make a list only after a colon, in a sentence longer than this. */
-const LONG_PAIR_WORDS = 35;
 /** The words that a series needs, by its number of items. Shorter ones read well as they are. */
-const SERIES_WORDS = [Infinity, Infinity, Infinity, Infinity, 32, 20, 18, 18, 18];
+const SERIES_WORDS = [Infinity, Infinity, Infinity, Infinity, 32, 20, 20, 22, 24];
 /** A series with no "and" or "or" may only be a few illustrations, unless it has this many items. */
 const UNJOINED_ITEMS = 7;
 const TAIL_WORDS = 3;
@@ -93,8 +91,7 @@ function numbered({ label, text, part }: Outline): List | undefined {
     .map(({ index }) => index)
     .filter((at) => /^\([1-9a-i]\)$/.test(part(at, at + 3)));
   const order = marks.map((at) => part(at + 1, at + 2)).join("");
-  const fewest = lengthOf(text) > LONG_PAIR_WORDS && part(0, marks[0]).endsWith(":") ? 2 : 3;
-  if (marks.length < fewest || !("123456789".startsWith(order) || "abcdefghi".startsWith(order))) return undefined;
+  if (marks.length < 3 || !("123456789".startsWith(order) || "abcdefghi".startsWith(order))) return undefined;
   const spans = marks.map((at, index): Span => [at + 3, marks[index + 1] ?? text.length]);
   const last = text.slice(spans.at(-1)?.[0]);
   const isSeparated = spans.slice(0, -1).every((span) => /(?:[,;]| and| or) +$/.test(text.slice(...span)));
@@ -192,7 +189,7 @@ function series({ label, text, part }: Outline, { from, separator, fits }: Readi
   const items = [...parts, last.replace(CONJUNCTION, "")].map((item) => item.replace(SEQUENCE, ""));
   const written = spans.map((span) => part(...span).replace(CONJUNCTION, ""));
   const size = items.reduce((sum, item) => sum + lengthOf(item), 0);
-  const isLong = size >= (SERIES_WORDS[items.length] ?? items.length * 2);
+  const isLong = size >= (SERIES_WORDS[items.length] ?? items.length * 2.5);
   if (!isLong || items.some((item) => NO_ITEM.test(item) || BREAK.test(item))) return undefined;
   const isJoined = CONJUNCTION.test(last);
   if (written.some((item) => /^\(\w\)/.test(item)) || (!isJoined && / or /.test(last)) || !fits(items, isJoined))

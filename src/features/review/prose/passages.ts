@@ -29,8 +29,9 @@ const MARKUP =
 const CODE = /[\u2500-\u257f]|\S {3,}(?:#|\/\/) |(?:[{}]|\);) *$|^ *(?:import|export) |^ *"[\w-]+": |\\n\\n/m;
 /** The wording of a licence or a pledge is not the writer's to change. */
 const LEGAL =
-  /\b(?:hereby|warranties|merchantability|be (?:held )?liable|copyright (?:notice|holder|owner|\d{4})|licensor|harassment-free|sanctions|(?:under|with) the License|open source\s+license)/i;
-const LEGAL_TITLE = /code of conduct|contributor covenant|certificate of origin/i;
+  /\b(?:hereby|warranties|merchantability|be (?:held )?liable|copyright (?:notice|holder|owner|\d{4})|licensor|harassment-free|sanctions|(?:under|with) the License|open source\s+license|is free software|General Public\s+License)/i;
+const LEGAL_TITLE =
+  /code of conduct|contributor covenant|certificate of origin|\blicen[cs]e(?: agreement)?\s*$|terms of (?:use|service)/i;
 /** What announces writing that is shown as a warning. */
 const BAD_WRITING =
   /\b(?:(?:words?|phrases?|terms?|language) to (?:avoid|watch|cut)|(?:avoid|banned|forbidden|overused|filler)\b.{0,20}\b(?:words?|phrases?|terms?|language)|buzzwords?|clich[eé]s?|slop|(?:don't|do not|never) (?:say|write)\W*$)|^[\W_]*(?:before|bad|wrong|instead of)\b(?: \(.{0,40}\)| example)?[\W_]*$/i;

@@ -30,7 +30,7 @@ export const ALWAYS: PhraseRule[] = [
     rule: "wordy",
     fault: "takes more words than it needs",
     phrases: table(`
-      in order to, so as to > to
+      in order to > to
       due to the fact that, owing to the fact that, in light of the fact that, for the reason that > because
       despite the fact that, in spite of the fact that > although
       in the event that > if
@@ -40,28 +40,18 @@ export const ALWAYS: PhraseRule[] = [
       with regard to, with regards to, in regard to, in regards to ~ about, on or for
       for the purpose of ~ to, or for
       until such time as > until
-      in the near future ~ soon
-      on a regular basis > regularly
-      on a daily basis > daily
-      the vast majority of ~ nearly all
-      the majority of ~ most
-      each and every > every
+      the vast majority of ~ nearly all, or nearly all of
       first and foremost > first
       in close proximity to > near
-      by means of ~ by, with or through
-      the reason why > the reason
       in a timely manner ~ promptly, or on time
-      end result > result
       revert back > revert
       take into consideration > consider
       make use of > use
       makes use of > uses
       making use of > using
-      make a decision ~ decide
       perform an analysis of, conduct an analysis of > analyse
       conduct an investigation, carry out an investigation ~ investigate
       provide an explanation of, give an explanation of > explain
-      provides support for > supports
       is dependent on, is dependent upon > depends on`),
   },
   {
@@ -77,7 +67,6 @@ export const ALWAYS: PhraseRule[] = [
       we leverage > we use
       prior to > before
       subsequent to > after
-      commence ~ start
       ascertain ~ find out
       endeavor to, endeavour to > try to
       aforementioned ~ this, or its name
@@ -116,6 +105,7 @@ export const ALWAYS: PhraseRule[] = [
       in today's fast-paced, in the ever-evolving, in today's digital, look no further ~
       delve into, delves into, delving into ~ look at
       a testament to ~ shows
+      plays a crucial role, plays a vital role, plays a pivotal role ~ say what it does, as in "caches each build"
       rich tapestry ~ say what it is made of
       seamless, seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
       cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
@@ -127,9 +117,26 @@ export const ALWAYS: PhraseRule[] = [
 /** For `simple` and `ste`. These are common plain-language substitutions, not the standard's dictionary. */
 export const CONTROLLED: PhraseRule[] = [
   {
+    rule: "wordy",
+    fault: "takes more words than it needs",
+    phrases: table(`
+      in the near future ~ soon
+      on a regular basis > regularly
+      on a daily basis > daily
+      each and every > every
+      by means of ~ by, with or through
+      the reason why > the reason
+      end result > result
+      make a decision ~ decide
+      provides support for > supports
+      the majority of ~ most, or most of
+      so as to > to`),
+  },
+  {
     rule: "inflated",
     fault: "has a plainer word",
     phrases: table(`
+      commence ~ start
       facilitate, facilitates ~ help
       approximately > about
       subsequently ~ then
@@ -158,7 +165,7 @@ export const CONTROLLED: PhraseRule[] = [
     rule: "modal",
     fault: "can be read in two ways",
     phrases: table(`
-      should, ought to ~ "must" for a requirement, or "we recommend" for advice
+      should, ought to ~ "must" for a requirement, "will" for a result, or "we recommend" for advice
       shall ~ "must" for a requirement, or "will" for the future
       may not ~ "must not" for a ban, or "it is possible that … not"
       you may ~ "you can" for an ability, or "you are allowed to" for permission

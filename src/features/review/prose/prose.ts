@@ -1,4 +1,4 @@
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { PROJECT_CONFIG, parseProjectConfig } from "../../../base/config/index.ts";
 import { createRedactor } from "../../../base/secrets/index.ts";
 import { BelayError, workspaceOf } from "../../../base/system/index.ts";
@@ -17,7 +17,7 @@ const MIN_COPY_LENGTH = 60;
 const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
 /** Nobody rewords these, so they are reviewed only when they are named. */
 const RECORD =
-  /^(?:licen[cs]e[\w-]*|copying|code.of.conduct|change.?log[\w.-]*|changes|history|news|release.notes)\.\w+$/i;
+  /(?:^|\/)(?:licen[cs]es?\/[^/]+|licen[cs]e[\w-]*|eula|[al]?gpl[\d.-]*|copying|code.of.conduct|change.?log[\w.-]*|changes|history|news|release.notes)\.\w+$/i;
 const LENIENT: Limits = {
   instructionWords: 40,
   descriptionWords: 40,
@@ -102,7 +102,7 @@ export async function reviewProse(
   const named = new Set(paths.map((path) => resolve(reach.cwd, path)));
   for (const path of await listFiles(reach, paths, skipped, (name) => MARKDOWN.test(name))) {
     const text =
-      RECORD.test(basename(path)) && !named.has(path)
+      RECORD.test(path) && !named.has(path)
         ? { file: shownPath(reach, path), reason: "it is a changelog or a legal text (name it to review it)" }
         : await readSource(reach, path, MAX_MEGABYTES);
     if (typeof text === "string") review(shownPath(reach, path), text);

@@ -2,7 +2,7 @@ import type { Stretch } from "./passages.ts";
 
 /** A full stop or the like, or the place before a sure start where somebody left the stop out. */
 const END =
-  /(?<!\b(?:e\.?g|i\.?e|vs|cf|Mr|Mrs|Dr|St|Fig|approx|incl|U\.S))(?:(?<!\betc)[.!?]|\.(?=\S*\s+[^\sa-z]))["'”’)_\ue001]*(?=\s|$)|[。！？]|[a-z\d,\ue000](?=>?\s+(?:If|When|The|This|You|It|We) [a-z])/g;
+  /(?<!\b(?:e\.?g|i\.?e|vs|cf|Mr|Mrs|Dr|St|Fig|approx|incl|U\.S))(?:(?<!\betc)[.!?]|\.(?=\S*\s+[^\sa-z]))["'”’)_\ue001]*(?=\s|$)|[。！？]|(?<=[a-z]{2})\.(?=[A-Z][a-z]+ [a-z])|[a-z\d,\ue000](?=>?\s+(?:If|When|The|This|You|It|We) [a-z])/g;
 /** A line that starts with a sign, a number, a letter or a label of its own. */
 const ENTRY =
   /^(?:[^\p{L}\p{N}\s\ue000\ue001("'“—–]+ |\(?(?:\d+[a-z]?|[a-z])[.)] |#\d|[\p{Lu}\ue001][^:.,]{0,40}:[\s\ue001])/u;

@@ -60,7 +60,8 @@ function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string
     sentences[half];
   if (!middle || sentences.length < 3 || (count <= WALL_WORDS && sentences.length <= limits.paragraphSentences))
     return [];
-  const message = `This paragraph has ${count} words in ${sentences.length} sentences.`;
+  const limit = count > WALL_WORDS ? `${WALL_WORDS} words` : `${limits.paragraphSentences} sentences`;
+  const message = `This paragraph has ${count} words in ${sentences.length} sentences. Keep to ${limit}.`;
   const example = `Give each point a paragraph. One could start at ${opening(shown(source, middle.at, middle.at + middle.text.length))}`;
   return [{ rule: "wall-of-text", at, length: text.length, message, example }];
 }
@@ -93,8 +94,9 @@ function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Rem
   return remarks;
 }
 
-/** Its words without the asides, or none if it is only a run of names. */
+/** Its words without the asides, or none if it is only a run of names, numbers or titles. */
 function weightOf(text: string): number {
   const count = countWords(text.replace(ASIDE, ""));
-  return count > text.split(/[,|·•]\s/).length * 3 ? count : 0;
+  const isSentence = /[.!?:;]/.test(text.slice(-8)) || (text.match(/ [a-z]/g)?.length ?? 0) > count * 0.75;
+  return isSentence && count > text.split(/[,|·•]\s/).length * 3 ? count : 0;
 }

@@ -34,6 +34,7 @@ const OTHER_SENSE = new RegExp(
     /\ue002in order to\s+(?:the|an?|each|every|all|its|their|not)\b/,
     /\b(?:(?:put|sort|arrang|keep|kept)\w*(?: \S+){0,3}|is|are|be)\s\ue002in order to/,
     /\b(?:run|appl|process|execut|read|call|list)\w*(?: \S+){0,2} \w+s\s\ue002in order to/,
+    /\ue002prior to (?:\S+ ){1,3}(?:being|having)\b/,
     /\ue002in the event that\s+(?!th|an?\b|any|you|it|we|no|some)/,
     /\ue002approximately(?!\s+[\d\ue000])/,
     /\ue002at the end of the day(?!,)/,
@@ -91,7 +92,7 @@ export function createWordRules(
       const after = own.slice(index + found.length, index + found.length + 80);
       if (rule.rule === "modal" && (found === found.toUpperCase() || CLAUSE.test(before))) continue;
       if (!EVERYWHERE.includes(rule.rule) && isMentioned(before, found, after, isBody)) continue;
-      if (OTHER_SENSE.test(`${before.slice(-50)}\ue002${found}${after.slice(0, 20)}`)) continue;
+      if (OTHER_SENSE.test(`${before.slice(-50)}\ue002${found}${after.slice(0, 50)}`)) continue;
       const message = `"${found.replace(/\s+/g, " ")}" ${rule.fault}.`;
       remarks.push({ rule: rule.rule, at: at + index, message, ...improve(line, index, found, better) });
     }
