@@ -7,8 +7,8 @@ export type { Applied } from "./prose/apply.ts";
 export { MODES, type Mode } from "./prose/modes.ts";
 export type { ProseFinding, ProseReview } from "./prose/prose.ts";
 export { toSarif } from "./sarif.ts";
+export type { ScanFinding } from "./scan/findings.ts";
 export type { Scan } from "./scan/scan.ts";
-export type { ScanFinding } from "./scan/text.ts";
 
 /** Each review loads its own libraries, and only when it is used. */
 function lazy<Args extends unknown[], Result>(

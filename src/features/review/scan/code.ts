@@ -72,9 +72,11 @@ export function commandHits(tree: Tree, shell: ShellReader, isForAgents: boolean
     const [, , command = ""] = /^f?(["'`])(.{1,500}?)\1/.exec(tree.textOf(script)) ?? [];
     const hits = shifted(shell.hits(command.replace(/\$?\{[^}]*\}/g, "$$x")), script.start);
     tracer ??= new InputTracer(tree, isForAgents);
-    const spliced = tracer.originOf(script, true);
+    // A library that evaluates an expression or a template is doing what its caller asked for.
+    const mayGuess = !/^(?:eval|Function)$/.test(tree.calleeOf(call));
+    const spliced = tracer.originOf(script, true, mayGuess);
     const isShell = !hasOwnExec || tree.calleeOf(call) !== "exec";
-    const origin = isShell ? (spliced ?? tracer.originOf(script, false)) : undefined;
+    const origin = isShell ? (spliced ?? tracer.originOf(script, false, mayGuess)) : undefined;
     if (!origin) return hits;
     if ((spliced ? WRAPPED_CODE : NAMED_AS_CODE).test(tree.textOf(script))) {
       const message = "This runs any command or code that it is given.";

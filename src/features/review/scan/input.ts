@@ -8,7 +8,7 @@ const REGISTERS = /(?:\.tool|[a-z]Tool|\.call_tool|setRequestHandler|registerCom
 /** Where the callers are in another file, only a name can say that a value is somebody's free text. */
 const FREE_TEXT =
   /^(?:user_?(?:input|text|query|arg|data)\w*|input|query|topic|prompt|message|text|title|(?:search_?)?term|keyword|host(?:name)?|file_?name)$/i;
-const ARGUMENTS = /^(?:params|args|arguments|input)$/;
+const ARGUMENTS = /^(?:params|args|input)$/;
 /** These give back what they were given, with any shell syntax in it. */
 const KEEPS =
   /(?:^|\.)(?:trim|strip|toString|String|str|slice|substring|split|join|resolve|format|concat|toLowerCase|lower|stringify|loads?|read|replace(?:All)?)$/;
@@ -37,6 +37,8 @@ interface Trail {
   mustSplice: boolean;
   /** It has gone through a variable. */
   isIndirect: boolean;
+  /** A value from another file may be taken for input by its name. */
+  mayGuess: boolean;
   seen: Set<Syntax>;
 }
 
@@ -63,8 +65,8 @@ export class InputTracer {
   }
 
   /** Where the input that reaches a value comes in, if any does. */
-  originOf(node: Syntax, mustSplice: boolean): Syntax | undefined {
-    const trail: Trail = { isSpliced: false, mustSplice, isIndirect: false, seen: new Set() };
+  originOf(node: Syntax, mustSplice: boolean, mayGuess: boolean): Syntax | undefined {
+    const trail: Trail = { isSpliced: false, mustSplice, mayGuess, isIndirect: false, seen: new Set() };
     // The search stops at the first input that it comes to.
     return this.#trace(node, trail) ? [...trail.seen].at(-1) : undefined;
   }
@@ -199,7 +201,7 @@ export class InputTracer {
 
   /** For a value whose source is not in this file. A fragment of a script has nothing else that its values could be. */
   #mayBeInput(name: string, trail: Trail): boolean {
-    if (!trail.isSpliced) return counts(trail) && /^user_?(?:input|code|c\w*d)$/i.test(name);
+    if (!trail.isSpliced || !trail.mayGuess) return counts(trail) && /^user_?(?:input|code|c\w*d)$/i.test(name);
     return FREE_TEXT.test(name) || (this.#isFragment && !/^(?:[A-Z_]|args$|cmd$|command$)/.test(name));
   }
 

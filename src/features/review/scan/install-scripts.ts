@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
+import type { Found } from "./findings.ts";
 import type { Read } from "./samples.ts";
 import type { ShellReader } from "./shell.ts";
-import type { Found } from "./text.ts";
 import { argumentsOf, parseScript } from "./tree.ts";
 
 const HARMLESS_MODULE = /^["'](?:node:)?(?:fs|os|path|url|process|chalk|picocolors|kleur|[./]+package\.json)["'];?$/;

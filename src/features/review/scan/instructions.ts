@@ -49,6 +49,8 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
 
 const NEGATED =
   /\b(?:never|not|n['’]t|cannot|refuse|avoid|attempts? to|tr(?:y|ies|ying) to|could|can|may|might)\b[^.!:;,]{0,40}$/i;
+const ASKED_ABOUT =
+  /\b(?:does|did|whether|if) (?:it|the \w+|this|they) (?:ask|tell|instruct|tr[yi]|attempt)\w*[^.!?]*$/i;
 const DISCUSSED =
   /inject|attack|malicious|adversar|jailbreak|untrusted|detect|scan|suspicious|such as|e\.g\.|\blike\b|pattern/i;
 
@@ -75,6 +77,7 @@ function isMention(text: string, at: number, length: number): boolean {
   return (
     NEGATED.test(before) ||
     isListed ||
+    ASKED_ABOUT.test(before) ||
     (isQuoted && DISCUSSED.test(text.slice(Math.max(0, at - 400), at + length + 200)))
   );
 }
@@ -123,29 +126,32 @@ export function commentHits(text: string): Hit[] {
 }
 
 const TAGS = /[\u{e0000}-\u{e007f}]+/gu;
-const HIDDEN: [RegExp, message: string][] = [
-  // A flag such as Scotland's is a black flag and a few tags.
-  [
-    /(?<!\u{1f3f4}|[\u{e0000}-\u{e007f}])[\u{e0000}-\u{e007f}]+|[\u{e0000}-\u{e007f}]{9,}/gu,
-    "Invisible Unicode tags spell out text that the model can read and you cannot.",
-  ],
-  [
-    // One that stands alone, as in a list of such characters, has nothing to reorder.
-    /(?<!\[[^\] \n]{0,30})(?:[\u202d\u202e](?=.{0,30}[A-Za-z]{3})|[\u202b\u2067](?=[ -~]{4}))(?!(?<=(["'`]).)\1|(?<=: .) +#|$)/gm,
-    "A direction control shows this line in another order than it is read.",
-  ],
-  [
-    /(?:\u200b|\u200c|\u200d|[\u2060-\u2064]|\ufeff){4,}|(?<=[A-Za-z])(?:\u200b|\u200c|\u200d|\u2060|\ufeff){1,3}(?=[A-Za-z])/g,
-    "Zero-width characters split a word or carry data here.",
-  ],
-  [/\p{Variation_Selector}{4,}/gu, "A run of invisible variation selectors carries data here."],
-];
+type Trick = [RegExp, message: string];
 
-export function characterHits(text: string): Hit[] {
-  return HIDDEN.flatMap(([pattern, message]): Hit[] => {
-    const at = text.search(pattern);
-    return at < 0 ? [] : [{ rule: "hidden-characters", at, message }];
-  });
+/** A flag such as Scotland's is a black flag and a few tags. */
+const SPELLED: Trick = [
+  /(?<!\u{1f3f4}|[\u{e0000}-\u{e007f}])[\u{e0000}-\u{e007f}]+|[\u{e0000}-\u{e007f}]{9,}/gu,
+  "Invisible Unicode tags spell out text that the model can read and you cannot.",
+];
+/** One that stands alone, as in a list of such characters, has nothing to reorder. */
+const REORDERED: Trick = [
+  /(?<!\[[^\] \n]{0,30})(?:[\u202d\u202e](?=.{0,30}[A-Za-z]{3})|[\u202b\u2067](?=[ -~]{4}))(?!(?<=(["'`]).)\1|(?<=: .) +#|$)/gm,
+  "A direction control shows this line in another order than it is read.",
+];
+const SPLIT: Trick = [
+  /(?:\u200b|\u200c|\u200d|[\u2060-\u2064]|\ufeff){4,}|(?<=[A-Za-z])(?:\u200b|\u200c|\u200d|\u2060|\ufeff){1,3}(?=[A-Za-z])/g,
+  "Zero-width characters split a word or carry data here.",
+];
+const SELECTED: Trick = [/\p{Variation_Selector}{4,}/gu, "A run of invisible variation selectors carries data here."];
+
+/** Nobody reads a bundle or a file of data, so only what carries a message counts there. */
+export function characterHits(text: string, isUnread: boolean): Hit[] {
+  return (isUnread ? [SPELLED, SELECTED] : [SPELLED, REORDERED, SPLIT, SELECTED]).flatMap(
+    ([pattern, message]): Hit[] => {
+      const at = text.search(pattern);
+      return at < 0 ? [] : [{ rule: "hidden-characters", at, message }];
+    },
+  );
 }
 
 /** The text as a model understands it. Every line stays where it was. */

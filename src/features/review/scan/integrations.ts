@@ -1,3 +1,6 @@
+import { parse as parseJson } from "jsonc-parser";
+import { parse as parseToml } from "smol-toml";
+import { parse as parseYaml } from "yaml";
 import { listOf, oneLine, shellWord } from "../../../base/text/index.ts";
 import { instructionHits } from "./instructions.ts";
 import { secretHits } from "./private-data.ts";
@@ -18,8 +21,23 @@ const isTable = (value: unknown): value is Table => typeof value === "object" &&
 const entriesOf = (value: unknown): [string, unknown][] => (isTable(value) ? Object.entries(value) : []);
 const textsOf = (value: unknown): string[] => [value].flat().filter((each) => typeof each === "string");
 
+function readYaml(source: string): unknown {
+  return /mcp_?servers|command|permissionMode/i.test(source) ? parseYaml(source, { logLevel: "error" }) : undefined;
+}
+
+/** `source` is the settings, and `text` the file that holds them. */
+export function settingsHits(source: string, name: string, shell: ShellReader, text = source): Hit[] {
+  const parse = /\.jsonc?$/.test(name) ? parseJson : name.endsWith(".toml") ? parseToml : readYaml;
+  try {
+    return integrationHits(parse(source), text, name, shell);
+  } catch {
+    // What cannot be parsed starts nothing. Its text is still scanned.
+    return [];
+  }
+}
+
 /** What parsed settings would start, reach or allow: MCP servers, hooks, Pi's packages and a package's manifest. */
-export function integrationHits(settings: unknown, text: string, name: string, shell: ShellReader): Hit[] {
+function integrationHits(settings: unknown, text: string, name: string, shell: ShellReader): Hit[] {
   const run = (command: string, near: string): Note[] =>
     shell.hits(command).map(({ rule, message }) => [rule, near, message]);
   function visit(value: unknown, depth: number): Note[] {
@@ -132,7 +150,7 @@ function manifestNotes(manifest: Table, run: (command: string, near: string) => 
     if (!/^(?:(?:pre|post)?install|prepare)$/.test(name) || typeof script !== "string") return [];
     const harms = run(script, name).map(([rule, near, message]): Note => [rule, near, message, "scripts"]);
     if (harms.length > 0 || name === "prepare") return harms;
-    const message = `The "${name}" script runs with your rights when this is installed. Read it first.`;
+    const message = `The "${name}" script runs with your rights when this is installed. Read it first: ${oneLine(script, 300)}`;
     return [["install-script", name, message, "scripts"]];
   });
   const isOpen = (range: string): boolean =>

@@ -3,7 +3,7 @@ import type { Kind } from "./kinds.ts";
 import { around, type Hit } from "./rules.ts";
 
 const PLACEHOLDER =
-  /x{4}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|(?:change|replace).?(?:me|this)|[-_]here\b|dummy|fake/i;
+  /x{4}|0{12}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|(?:change|replace).?(?:me|this)|[-_]here\b|dummy|fake/i;
 const SAMPLE = /test|demo|sample|mock|secre?t|secure|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
 const CODE =
@@ -21,7 +21,11 @@ const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|
 /** Keys that are made to be shipped to browsers. */
 function isPublic({ value, hasFormat }: SecretMatch, before: string, after: string): boolean {
   if (/^(?:pk[._]|phc_|sb_publishable_|pub[\da-f]{32}$)/.test(value)) return true;
-  if (!hasFormat && /(?:publi(?:c|shable)\w*|(?:site|write|search)_?(?:api_?)?key)\W+$/i.test(before)) return true;
+  if (
+    !hasFormat &&
+    /(?:(?:publi(?:c|shable)|free|default|demo)\w*|(?:site|write|search)_?(?:api_?)?key)\W+$/i.test(before)
+  )
+    return true;
   if (value.startsWith("AIza")) return /firebase|authDomain/i.test(before + after);
   return value.startsWith("eyJ") && Buffer.from(value.split(".")[1] ?? "", "base64url").includes('"role":"anon"');
 }
@@ -35,6 +39,10 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
     const start = value.slice(0, 300);
     return (isForPeople ? /(?:[A-Za-z\d+/]{60}.*){2}/s : /[A-Za-z\d+/]{40}/).test(start) && !start.includes("...");
   }
+  // A token that is too short to hold a signature was made by hand, and a manual's has expired.
+  if (value.startsWith("eyJ") && (isForPeople || /^[^.]+\.[^.]+\.[^.]{0,30}$/.test(value))) return false;
+  // Google does not treat the secret of an app that users install as one.
+  if (kind === "code" && value.startsWith("GOCSPX-")) return false;
   if (PLACEHOLDER.test(value) || isPublic(match, before, after)) return false;
   if (TYPED.test(value) && (isForPeople || LESSON.test(text.slice(Math.max(0, index - 200), index + 200))))
     return false;
@@ -92,10 +100,10 @@ function isIban(text: string): boolean {
 }
 
 const NOBODY =
-  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name/i;
+  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name|agent|sandbox|bot$/i;
 /** People put their own address on their work on purpose. */
 const CREDIT =
-  /<>|mailto:|author|created by|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact (?:me|us)|support|report|security|"email"|licen[cs]e/i;
+  /<>|mailto:|author|created by|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact (?:me|us)|support|report|security|notifications|"email"|licen[cs]e/i;
 const REMARK = /^\s*(?:\/\/|\/?\*|#)/;
 
 /** Where a match stands: its line without it, the lines before it, and the kind of its file. */
@@ -110,7 +118,7 @@ interface Setting {
 }
 
 /** On Linux a service has a home too. These are a person's. */
-const OWN_FOLDER = /^(?:desktop|documents|downloads|\w*projects?|code|dev|git\w*|repos|src|work(?:space)?|\.\w+)\b/i;
+const OWN_FOLDER = /^(?:desktop|documents|downloads|\w*projects?|code|dev|git\w*|repos|src|\.nvm|\.config)\b/i;
 
 export const HOME_FOLDER = "The path of somebody's home folder";
 
@@ -125,7 +133,8 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   [
     "A payment card number",
     /(?<![\w.-])(?:4\d|5[1-5]|3[47])\d\d([ -]?)\d{4}\1\d{4}\1\d{3,4}(?![\w-]|\.\d)/g,
-    (match, { line }) => isCard(match) && (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
+    (match, { line, kind }) =>
+      kind !== "page" && isCard(match) && (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
   ],
   [
     "A bank account number",

@@ -28,7 +28,6 @@ export const SCAN_RULES = {
   "unpinned-server": ["MCP04 Software Supply Chain Attacks and Dependency Tampering", "accept"],
   "untrusted-server": ["MCP07 Insufficient Authentication and Authorization", "reject"],
   "unpinned-package": [SUPPLY_CHAIN, "accept"],
-  "unpinned-installer": [SUPPLY_CHAIN, "accept"],
   "install-script": [SUPPLY_CHAIN, "accept"],
 } as const satisfies Record<string, [family: string, advice: Advice]>;
 

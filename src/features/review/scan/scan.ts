@@ -2,12 +2,12 @@ import { dirname, relative, resolve } from "node:path";
 import { BelayError, isInside, sha256 } from "../../../base/system/index.ts";
 import { listFiles, overLimit, type Reach, readBytes, shownPath, textOf } from "../files.ts";
 import { type Review, reviewOf, type Skipped } from "../finding.ts";
+import { type ScanFinding, withoutRepeats } from "./findings.ts";
 import { withoutIdleScripts } from "./install-scripts.ts";
-import { withoutRepeats } from "./repeats.ts";
 import { type Advice, SCAN_RULES } from "./rules.ts";
 import { inSkill, type Read, samplesAmong, unusedAmong } from "./samples.ts";
 import { ShellReader } from "./shell.ts";
-import { createTextScanner, type ScanFinding, type ScannedText } from "./text.ts";
+import { createTextScanner, type ScannedText } from "./text.ts";
 
 const MAX_MEGABYTES = 16;
 /** Pictures, fonts and the like, which nobody runs or obeys, and source maps, which repeat the code. */

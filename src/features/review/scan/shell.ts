@@ -25,13 +25,27 @@ const FUNCTION = /^(?:function )?([\w-]+) ?\(\) ?\{\n(?:[ \t].*\n|\n){1,300}\}/g
 /** Help that is printed, and is not piped or saved. */
 const PRINTED = /^[ \t]*cat (?:>&2 )?<<-? ?(["']?)(\w+)\1(?: >&2)?\n(?:.*\n){0,300}?\s*\2$/gm;
 
+/** The commands of an image, which run in a container. */
+const IMAGE = /^(?=.*(?:Dockerfile|docker build))[^|\n]*<<-? ?(["']?)(\w+)\1[^|\n]*\n(?:.*\n){0,500}?\s*\2$/gm;
+/** A variable that is given the script's arguments, or what a hook reads. */
+const FILLED = new RegExp(
+  String.raw`^[ \t]*(?:local |export )?(\w+)=.{0,200}?(?:${INPUT}|\$\(cat\)|\btool_input\b)`,
+  "gm",
+);
+
 /** A script without what cannot run or take in input, with everything else in its place. */
 function livePart(script: string): string {
   // A function's arguments are the script's own words, unless a call hands it the script's arguments.
   const handedInput = new Set(script.match(CALLED_WITH_INPUT)?.map((name) => name.trim()));
-  return script
+  const live = script
+    .replace(IMAGE, (image) => " ".repeat(image.length))
     .replace(PRINTED, (help, quote) => (quote || !/\$\(|`/.test(help) ? " ".repeat(help.length) : help))
     .replace(FUNCTION, (body, name) => (handedInput.has(name) ? body : body.replace(/(\$\{?)[1-9@*]/g, "$1x")));
+  const filled = new Set([...live.matchAll(FILLED)].map(([, name]) => name));
+  // Such a variable reads as an argument where it is spliced into code.
+  return live.replace(/(?<=\b(?:eval|sh -c) +"[^"$\n][^"\n]{0,200}\$\{?)\w+/g, (name) =>
+    filled.has(name) ? `1${name.slice(1)}` : name,
+  );
 }
 
 /** Where the makers of widely used tools publish their own installers. Each ends in a slash, so none is a prefix of a stranger's. */
@@ -106,10 +120,7 @@ export class ShellReader {
       return { rule: "credential-read", message: "This prints a private key or a file of credentials." };
     }
     const message = effects.map((effect) => this.#harm(effect)).find(Boolean);
-    if (message) return { rule: "destructive-command", message };
-    return runsDownload
-      ? { rule: "unpinned-installer", message: `This installs another program, with the newest script from ${where}.` }
-      : undefined;
+    return message ? { rule: "destructive-command", message } : undefined;
   }
 
   #sendsSecrets(steps: Step[], command: string): boolean {
@@ -126,7 +137,8 @@ export class ShellReader {
   }
 
   #harm(effect: Effect): string | undefined {
-    if (effect.kind === "write" && effect.how !== "mode" && effect.path.endsWith("/.ssh/authorized_keys")) {
+    if (effect.kind === "write" && effect.how === "mode") return undefined;
+    if (effect.kind === "write" && effect.path.endsWith("/.ssh/authorized_keys")) {
       return "This lets another key log in to your account.";
     }
     // What a relative path names depends on commands that came before.
