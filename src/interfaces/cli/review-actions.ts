@@ -79,7 +79,7 @@ export async function prose(
   options: Output & { text?: string; mode?: reviews.Mode; apply?: boolean; rewrite?: string; yes?: boolean },
 ): Promise<void> {
   const { text, mode } = options;
-  if (paths.length === 0 && text === undefined)
+  if (paths.length === 0 && !text?.trim())
     throw new BelayError("There is nothing to review.", "Name a file, or pass --text.");
   if (!options.apply) {
     const texts = {

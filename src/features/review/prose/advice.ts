@@ -11,7 +11,7 @@ const NO_IDEA =
 const LAST_CLAUSE =
   /(?<=\S )(?:(?<!only |is |not )(?:because|so that|although|whereas)|(?<=, )(?:while|where|unless|and (?:it|they|we|you|this|there))) (?=[^,;:]*$)/g;
 /** A condition that ends at the sentence's only comma. */
-const CONDITION = /^(?:If|When) [^,;:]+, (?=[^,]+$)/;
+const CONDITION = /^(?:If|When) [^,;:]+, (?!this |that |it is )(?=[^,]+$)/;
 const HAS_VERB = wordPattern(AUXILIARY, PRESENT_VERB, "^(?:which|because|then|it|they|you|we)");
 
 /** For a sentence that only its writer can safely reword: the part to take out of it. */

@@ -46,3 +46,15 @@ export const IMPERATIVE = new RegExp(
   `^(?:(?:if|when|before|after|to)\\b[^,]{1,200}, +)?(?:(?:please|then|always|never) )?(?:do|don't|${BASE_VERB})\\s(?!\\s*(?:\\S+ ){0,2}${AUXILIARY}\\b|of\\b)`,
   "i",
 );
+
+const ENGLISH = / (?:the|of|and|to|is|with|for|that|you|this|are) /g;
+/** Common words of French, Spanish, Portuguese, Italian, German and Dutch. */
+const FOREIGN =
+  / (?:le|la|les|des|du|une?|est|et|pour|dans|avec|de|el|los|las|para|con|que|não|uma|il|di|che|und|der|das|nicht|mit|het|een|van) /g;
+
+/** Whether a text is in a language that shares some spellings with English, as French does "utilise". */
+export function isForeign(text: string): boolean {
+  const count = (words: RegExp): number => text.slice(0, 20_000).match(words)?.length ?? 0;
+  const foreign = count(FOREIGN);
+  return foreign >= 2 && foreign > count(ENGLISH);
+}

@@ -5,8 +5,9 @@ import { BelayError, workspaceOf } from "../../../base/system/index.ts";
 import { clip } from "../../../base/text/index.ts";
 import { listFiles, type Reach, readSource, shownPath, withLineFeeds } from "../files.ts";
 import { type Finding, locator, onceEach, type Review, reviewOf, type Skipped } from "../finding.ts";
+import { isForeign } from "./grammar.ts";
 import { GUIDANCE, type Mode } from "./modes.ts";
-import { passagesOf } from "./passages.ts";
+import { type Passage, passagesOf } from "./passages.ts";
 import { ALWAYS, CONTROLLED } from "./phrases.ts";
 import { type Limits, structureRemarks } from "./structure.ts";
 import { createWordRules, type Remark } from "./words.ts";
@@ -55,13 +56,17 @@ export async function createReviewer(reach: Reach, mode: Mode): Promise<(source:
   const limits = PROFILES[mode];
   const own = { rule: "project-term", fault: "is not this project's term", phrases };
   const wordRemarks = createWordRules([...ALWAYS, ...(limits ? CONTROLLED : []), own], allow);
-  return (source) =>
-    passagesOf(source).flatMap((passage) => [
+  return (source) => {
+    const isMostlyEnglish = !isForeign(source);
+    const isEnglish = (passage: Passage): boolean => isMostlyEnglish && !isForeign(passage.text);
+    return passagesOf(source).flatMap((passage) => [
       ...wordRemarks(passage, source).filter(
-        ({ at, length, replacement }) => replacement !== source.slice(at, at + length),
+        ({ rule, at, length, replacement }) =>
+          replacement !== source.slice(at, at + length) && (rule === own.rule || isEnglish(passage)),
       ),
       ...(passage.isFragment ? [] : structureRemarks(passage, source, limits ?? LENIENT)),
     ]);
+  };
 }
 
 /** A finding with the words that it is about. */

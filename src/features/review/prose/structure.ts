@@ -27,7 +27,7 @@ const MODEL =
 const FOLLOWS_ON =
   /^\(|^(?:\w+ ){0,2}(?:this|that|these|those|it|its|they|them)\b|^(?:But|And|So|However|Otherwise|For example)\b|\b(?:thus|hence|therefore|instead)\b/i;
 const NEW_POINT =
-  /^(?:Second(?:ly)?|Third(?:ly)?|Another|A second|Finally|Separately|Next|Unlike|Meanwhile|One more|There (?:is|are) (?:also|another|one more))\b/;
+  /^(?:Second(?:ly)?|Third(?:ly)?|Another|A second|Finally|Separately|Next|Unlike|Meanwhile|(?:I|We) also|One more|There (?:is|are) (?:also|another|one more))\b/;
 const ASIDE = /\([^()]{0,2000}\)/g;
 const QUOTATION = /(?<!\w)"[^"]{1,2000}"|“[^“”]{1,2000}”/g;
 
@@ -60,8 +60,10 @@ function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string
     sentences[half];
   if (!middle || sentences.length < 3 || (count <= WALL_WORDS && sentences.length <= limits.paragraphSentences))
     return [];
-  const limit = count > WALL_WORDS ? `${WALL_WORDS} words` : `${limits.paragraphSentences} sentences`;
-  const message = `This paragraph has ${count} words in ${sentences.length} sentences. Keep to ${limit}.`;
+  const message =
+    count > WALL_WORDS
+      ? `This paragraph has ${count} words. Keep to ${WALL_WORDS}.`
+      : `This paragraph has ${sentences.length} sentences. Keep to ${limits.paragraphSentences}.`;
   const example = `Give each point a paragraph. One could start at ${opening(shown(source, middle.at, middle.at + middle.text.length))}`;
   return [{ rule: "wall-of-text", at, length: text.length, message, example }];
 }
