@@ -257,7 +257,7 @@ test("only the same code is a finding, and the other matches are places to look"
     "Before writing loadUser, see loadUser, at src/cart.ts:9. Evidence: an export of the same name.",
   );
   expect(text).toContain("Before writing orderTotal, see cartTotal, at src/cart.ts:1.");
-  expect(text).toContain("1 finding, and 6 leads to check.");
+  expect(text).toContain("1 finding, and 4 leads to check.");
 });
 
 test("a requirement that the existing checks cover needs no file, and another kind of id is no link", async () => {
@@ -394,4 +394,30 @@ test("a name that only gives a place is no symbol, and a test's cases are one te
   const text = "# Cost\n\nAdd after `formatTime` a line.\n\n## Tests\n- Format a cost\n  - Zero\n  - A cent\n";
   const { budget } = await useRepository({ "a.ts": TOTAL }).plan({}, { text });
   expect(budget.counts).toMatchObject({ symbol: 0, test: 1 });
+});
+
+test.each([
+  ["## Definition of Done\n- Tokens expire\n", { requirement: 1 }],
+  ["Requirements\n------------\n\n- Tokens expire\n", { requirement: 1 }],
+  [
+    "<files>a.ts, b.ts</files>\n- A step\n<success_criteria>\n- Tokens expire\n</success_criteria>\n- A note\n",
+    { requirement: 1, file: 2 },
+  ],
+  [
+    "1. **Create `a.ts`**:\n   - `issue(): Token` - makes one\n2. Read it:\n   - `old(): Token`\n",
+    { file: 1, symbol: 1 },
+  ],
+  ["Add helper functions:\n\n```ts\nwriteRun(dirs, run)\nlistRuns(dirs)\n```\n", { symbol: 2 }],
+])("reads the parts of %j", async (text, counts) => {
+  const { budget } = await useRepository({ "x.ts": TOTAL }).plan({}, { text: `# Tokens\n\n${text}` });
+  expect({ requirement: budget.requirements.length, ...budget.counts }).toMatchObject({
+    ...{ requirement: 0, file: 0, symbol: 0 },
+    ...counts,
+  });
+});
+
+test("a short requirement is matched beside a long one", async () => {
+  const requirements = ["Mojo", "Colour every keyword, string, number and comment"];
+  const files = ["mojo.py: colour every keyword, string, number and comment"];
+  expect((await useRepository({ "x.ts": TOTAL }).plan({ requirements, files })).leads).toEqual([]);
 });

@@ -7,12 +7,14 @@ import type { Unit } from "./facts.ts";
 import type { Inventory, SourceFile } from "./inventory.ts";
 import { isTest } from "./languages.ts";
 import { describePriorArt } from "./match.ts";
+import { likeness } from "./prints.ts";
 import { findCopy } from "./prior-art.ts";
 import { MIN_COPY_TOKENS, Sharing } from "./sharing.ts";
 
 const MAX_SEARCHES = 1000;
 /** A small mend to a tangled function is no occasion to take it apart. */
 const MIN_GROWTH = 10;
+const MIN_LIKENESS = 0.5;
 const BINDING_LICENCE = /GPL|GNU|SSPL|BUSL|Elastic|-NC\b|UNLICENSED|[Pp]roprietary|SEE LICEN/;
 
 /** `before` needs to hold only the files at `paths`. */
@@ -107,10 +109,12 @@ function keptUnits(before: Inventory, changed: SourceFile[]): Set<Unit> {
 
 function growthFindings(part: Touched): Finding[] {
   return part.units.flatMap((unit) => {
-    const earlier = earlierOf(part, unit);
-    return earlier && unit.cognitive < earlier.cognitive + MIN_GROWTH
-      ? []
-      : unitFindings(part.file.path, unit, !earlier);
+    if (unitFindings(part.file.path, unit, "new").length === 0) return [];
+    // It may also have been renamed, or have been the body of what is now a wrapper.
+    const earlier =
+      earlierOf(part, unit) ?? part.old?.units.find(({ print }) => likeness(print, unit.print).shape >= MIN_LIKENESS);
+    const isAsBefore = earlier && unit.cognitive < earlier.cognitive + Math.max(MIN_GROWTH, earlier.cognitive / 5);
+    return isAsBefore ? [] : unitFindings(part.file.path, unit, earlier ?? "new");
   });
 }
 

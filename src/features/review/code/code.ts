@@ -116,7 +116,7 @@ function judge(inventory: Inventory, asked: string): Omit<CodeReview, "inventory
   const askedLast = [...own.filter(({ path }) => !isAsked(path)), ...parts.map(({ file }) => file)];
   const clones = findClones(askedLast, new Sharing(inventory)).filter(({ file }) => isAsked(file));
   const findings = [
-    ...onceEach(parts.flatMap(({ file, units }) => units.flatMap((unit) => unitFindings(file.path, unit, false)))),
+    ...onceEach(parts.flatMap(({ file, units }) => units.flatMap((unit) => unitFindings(file.path, unit)))),
     ...cloneFindings(clones),
   ];
   const skipped = inventory.skipped.filter(({ file }) => isAsked(file));

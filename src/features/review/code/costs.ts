@@ -7,13 +7,13 @@ import { isTest } from "./languages.ts";
 
 const LIMITS = { old: { cognitive: 50, tangle: 30 }, new: { cognitive: 35, tangle: 25 } };
 /** Seven conditions, each inside the last, are too many in a function of any size. */
-const PYRAMID = { tangle: 21, depth: 2.2 };
+const PYRAMID = { tangle: 21, depth: 2.5 };
 
 /** What an average branch must add to the cognitive complexity. One at the top adds 1, and each level of nesting 1 more. */
 const MIN_DEPTH = 2.25;
 
 const SET_ASIDE =
-  /^(?:.*?\/)??(?:_?vendor(?:ed)?|(?:third|3rd)[_-]?party|_?extern(?:als?)?|node_modules|_*(?:auto)?generated_*|dist|bundles?|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|e2e|test[_-]?(?:utils?|helpers?|suite|support)|migrations|locales|translations|deprecated|legacy)(?=\/)/;
+  /^(?:.*?\/)??(?:_?vendor(?:ed)?|\w*(?:third|3rd)[_-]?party|upstream|_?compat|_?backports?|_?extern(?:als?)?|node_modules|_*(?:auto)?generated_*|dist|bundles?|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|e2e|test[_-]?(?:utils?|helpers?|suite|support)|migrations|locales|translations|deprecated|legacy)(?=\/)/;
 const SET_ASIDE_FILE = /\.d\.[cm]?ts$|(?:^|[/._-])(?:legacy|deprecated|generated|test[_-]?(?:utils?|helpers?))\.\w+$/i;
 
 /** The folder of vendored code, build output, examples or the like that holds a file. */
@@ -88,14 +88,16 @@ export function note(rule: string, file: string, line: number, message: string):
 export function unitFindings(
   file: string,
   { name, line, lines, cognitive, cyclomatic, tangle, excuse }: Unit,
-  isNew: boolean,
+  /** In a plan or a change: that it is new, or what it was before. */
+  earlier?: "new" | Unit,
 ): Finding[] {
-  const limit = isNew ? LIMITS.new : LIMITS.old;
+  const limit = earlier === "new" ? LIMITS.new : LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
   const isDeep = tangle >= Math.max(limit.tangle, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_DEPTH;
   const isPyramid = tangle >= Math.max(PYRAMID.tangle, cyclomatic * PYRAMID.depth);
   if (excuse || !(isPyramid || (isDeep && cognitive > limit.cognitive))) return [];
-  const facts = `cognitive complexity ${cognitive}, cyclomatic ${cyclomatic}, ${lines} lines`;
+  const growth = typeof earlier === "object" ? ` (up from ${earlier.cognitive})` : "";
+  const facts = `cognitive complexity ${cognitive}${growth}, cyclomatic ${cyclomatic}, ${lines} lines`;
   return [
     note(
       "complexity",

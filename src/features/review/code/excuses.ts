@@ -12,6 +12,7 @@ const TUNED = anyOf(
 );
 export const TAKEN =
   /\b(?:copied|ported|vendored|forked|taken|adapted|borrowed|lifted) (?:\w+ )?from\b|\b(?:an?|direct) port of\b/;
+const DEPRECATED = /@deprecated|#\[deprecated|\bDeprecated:|\.\. deprecated::/;
 const SHIFT = /[\w)\]!] ?(?:<<|>>>?)=?(?: ?\d| \()/g;
 const LABELLED_JUMP = /\b(?:break|continue) '?\w+;?$/gm;
 const RAW_POINTER = /\(\*\w+\)\./g;
@@ -20,6 +21,7 @@ const COPYING = anyOf(
   "i",
   /\b(?:copied|duplicated|inlined|mirrored) (?:from|here|verbatim|rather|because|to avoid|on purpose)\b/,
   /\b(?:keep|kept|stay)\b.{0,40}\bin (?:sync|step)\b|\b(?:intentional|deliberate)(?:ly)? (?:duplicat|cop)/,
+  /^\/\/(?:go:| \+)build /,
   /\b(?:local|inlined?|verbatim) copy of\b|\bavoid (?:an? )?(?:circular|cyclic|import cycle)/,
 );
 
@@ -29,7 +31,8 @@ const COPYING = anyOf(
  */
 export function excuseOf(head: string, source: string): Unit["excuse"] {
   const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
-  if ([LINTER, TUNED, TAKEN_FUNCTION].some((sign) => sign.test(head)) || TUNED.test(source)) return "stated";
+  if ([LINTER, TUNED, TAKEN_FUNCTION, DEPRECATED].some((sign) => sign.test(head)) || TUNED.test(source))
+    return "stated";
   return count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3 || count(RAW_POINTER) >= 10 ? "apparent" : undefined;
 }
 

@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 26;
+export const FACTS_VERSION = 27;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -52,7 +52,7 @@ export interface Global {
   writers: string[];
 }
 
-/** What a top-level name stands for: an import, some code with the names that it uses, or state that changes. */
+/** What a top-level name stands for: an import or a type of its own, some code with the names that it uses, or state that changes. */
 export type Meaning = { name: string } & ({ from: string } | { text: number; uses: string[] } | { changes: true });
 
 /** All that the reviews know of a file. It depends on nothing but the file's text and language. */

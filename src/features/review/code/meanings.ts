@@ -4,7 +4,7 @@ import type { SourceFile } from "./inventory.ts";
 
 /** The module that holds a name, as a path. Only its end is known if it was imported by an alias or a package's name. */
 function homeOf(meaning: Meaning, { path }: SourceFile): string {
-  const from = "from" in meaning ? meaning.from : `./${path.slice(path.lastIndexOf("/") + 1)}`;
+  const from = "from" in meaning && meaning.from ? meaning.from : `./${path.slice(path.lastIndexOf("/") + 1)}`;
   const module = from.startsWith(".") ? join(dirname(path), from) : from.replace(/^[@~#]\//, "");
   return `/${module}`.replace(/(?:\/(?:index|__init__|mod))?(?:\.(?:[cm]?[jt]sx?|py|rs))?\/?$/, "");
 }
@@ -14,6 +14,7 @@ export function differingName(names: string[], file: SourceFile, other: SourceFi
   const open = new Set(names);
   for (const name of open) {
     const [here, there] = [file, other].map(({ meanings }) => meanings.find((each) => each.name === name));
+    if (!here && there && !("from" in there)) return name;
     if (!here || !there) continue;
     if ("from" in here || "from" in there) {
       const [a, b] = [homeOf(here, file), homeOf(there, other)];

@@ -8,22 +8,23 @@ const HEAD =
   /^(?:\s|\/\*[\s\S]*?(?:\*\/|$)|"""[\s\S]*?(?:"""|$)|'''[\s\S]*?(?:'''|$)|(?:\/\/|#|package |from __future__ |["']use \w+["']).*)*/;
 const GENERATED = anyOf(
   "im",
-  /@generated\b|^\W*do not (?:edit|modify)\b/,
-  /\b(?:this|the following) (?:\w+ )?(?:file|code|module|class|source) (?:is|was|has been) (?:(?:auto(?:matically)?|machine)[- ]?)?generated\b/,
+  /@generated\b|(?:^\W*|[.;,!] )do not (?:edit|modify)\b(?! (?:below|above|the|these|any))/,
+  /\b(?:this|the following|(?<=^\W*)the) (?:\w+ )?(?:file|code|module|class|source) (?:is|was|has been|contains) (?:(?:auto(?:matically)?|machine)[- ]?)?generated\b/,
   /^\W*(?:@preserve |(?:code|file|note|warning)\W+)?(?:(?:auto(?:matically)?|machine)[- ]?)?generated\b.{0,60}\b(?:by|from|with|using)\b/,
   /^\W*(?:(?:auto(?:matically)?|machine)[- ]?generated|generated (?:file|code))\b/,
 );
 /** What compilers, esbuild, Rollup, webpack, Browserify, Jison and Peggy write. */
 const BUNDLED =
   /^\s{0,8}(?:\/\/# sourceMappingURL=|var __\w+ = \(this && this\.__|var (?:__defProp|__commonJS|commonjsGlobal) =|function (?:_interopRequireDefault|_classCallCheck|getDefaultExportFromCjs|peg\$parse)|symbols_: \{|\/\*{3}(?:\*{3})?\/ |\},\{.{0,200}\}\],\d+:\[function\(require)/m;
-/** Output that still reads like its source: a mark of an ES module, or a bundler's name for each part. */
+/** Output that still reads like its source: a mark of an ES module, a bundler's name for each part, or its wrapper. */
 const COMPILED = anyOf(
   "m",
   /^Object\.defineProperty\(exports, ["']__esModule|^exports\.__esModule = true|^var __\w+ = \/\* @__PURE__/,
   /^\/\/(?:#region)? [\w@.-]+\/\S+\.[cm]?tsx?$|^(?:function|const|var|class) \w+\$\d\b/,
+  /^[;!]?\(?function ?\((?:root|global), ?factory\)/,
 );
 const BORROWED = new RegExp(
-  String.raw`^\W{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:\w+ly )?(?:${TAKEN.source}|duplicates? |(?:an? )?(?:\w+ )?(?:copy|fork|port) of (?!the licen|this))`,
+  String.raw`^\W{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:\w+ly )?(?:${TAKEN.source}|derived from |based on \S*[/.]\w|duplicates? |(?:an? )?(?:\w+ )?(?:copy|fork|port) of (?!the licen|this))`,
   "im",
 );
 

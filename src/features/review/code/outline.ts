@@ -73,7 +73,9 @@ export class Outline {
     const target = childAt(node, "name", "left");
     if (!target || isInside(node, this.#path)) return;
     const value = this.#source(childAt(node, "value", "right")).slice(0, 200);
-    const meaning = value.startsWith("require(") ? { from: this.#language.origin(value) } : wording();
+    // Two types are two, however alike they are written.
+    const from = node.role === "declaration" ? "" : value.startsWith("require(") && this.#language.origin(value);
+    const meaning = from === false ? wording() : { from };
     for (const name of (target.children.length > 0 ? namesIn(target, 2) : [target]).map(this.#source)) {
       this.define(name, meaning);
       if (CONTAINER.test(value)) this.globals.contain(name, this.#line(node));

@@ -49,6 +49,8 @@ export class Sharing {
   /** Why a function cannot simply give way to an earlier one like it, or seems to be apart on purpose. If nothing, it is a copy. */
   whyApart({ path, unit }: Copy, { file, unit: original }: Original): string | undefined {
     if (unit.print.text !== original.print.text || !haveSameTypes(unit, original)) return "not quite the same";
+    // What `self` stands for differs from type to type, and an unnamed function is some caller's argument.
+    if (unit.isMember || original.isMember || original.name === "(anonymous)") return "part of something else";
     if (isTooShort(unit, original, path === file.path)) return "short";
     const home = this.#files.get(path ?? "");
     if ([unit.excuse, original.excuse].includes("stated") || file.isCopying || home?.isCopying)
@@ -60,7 +62,7 @@ export class Sharing {
     const packageOf = (each: string): string => (file.family === "go" ? dirname(each) : this.#packageOf(each));
     if (packageOf(path) !== packageOf(file.path)) return "in another package";
     if (areTwins(path, file.path) || areParallel(home, file)) return "in a twin";
-    const name = home && differingName(original.uses, file, home);
+    const name = home && differingName([...original.uses, ...unit.calls], file, home);
     return name && `with another ${name}`;
   }
 
@@ -70,9 +72,8 @@ export class Sharing {
   }
 }
 
-/** Two types each need their own short method, and a few private lines are quicker to write again than to share. */
+/** A few private lines are quicker to write again than to share. */
 function isTooShort(unit: Unit, original: Unit, isOneFile: boolean): boolean {
-  if (unit.isMember || original.isMember) return !isSubstantial(original);
   return original.isExported && !isOneFile ? unit.print.tokens < MIN_COPY_TOKENS : !isWorthSharing(original);
 }
 

@@ -42,8 +42,10 @@ export function link(plan: Plan): Linked[] {
   function infer(text: string): string[] {
     const words = meaningOf(text);
     const shared = wanted.map((each) => [...each.words].filter((word) => words.has(word)).length);
-    const enough = Math.max(1, Math.max(...shared) / 2);
-    return wanted.filter((_, index) => (shared[index] ?? 0) >= enough).map(({ id }) => id);
+    // A short requirement cannot share as many words as a long one.
+    const most = Math.max(...shared);
+    const enough = (size: number): number => Math.max(1, Math.min(most, size * 1.5) / 2);
+    return wanted.filter(({ words }, index) => (shared[index] ?? 0) >= enough(words.size)).map(({ id }) => id);
   }
 
   function linked(

@@ -18,17 +18,19 @@ const PARTS = [
     "aside",
     /\b(?:out of scope|non-goals?|(?:reference|related|unchanged) files|files (?:not to|to read))\b|^\W*references\W*$/i,
   ],
-  ["goal", /\bgoal\b/i],
+  ["goal", /\bgoal\b|^objective$/i],
   ["tests", /^(?!.*\bfiles\b).*\btest(?:s|ing)?\b|\btest files\b/i],
-  ["requirements", /\b(?:requirements|(?:acceptance|success) criteria)\b/i],
+  ["requirements", /\b(?:requirements|(?:acceptance|success|exit) criteria|definition of done|done when)\b/i],
   ["files", /\bfiles\b|\bfile (?:changes|list|map|structure)\b/i],
-  ["symbols", /\bsymbols\b|^[\W\d]*(?:new |planned )?functions(?: to \w+| \(.*\))*\W*$/i],
+  ["symbols", /\bsymbols\b|^[\W\d]*(?:new |planned |add (?:\w+ )?)?functions(?: to \w+| \(.*\))*\W*$/i],
   ["dependencies", /\bdependencies\b/i],
 ] as const;
 
 const NO_ITEM = /^\P{L}*(?:(?:none|n\/a)\P{L}*)?$/iu;
 /** Under that heading, plans also list the work that must come first. */
 const PACKAGE = /^`?(?!(?:task|story|phase|issue|[a-z])-?\d)[@\w][\w@/.^~<>=-]*`?(?:$|:| [—–(-])/i;
+const ADDS = /^\W*(?:create|add|new|implement)\b/i;
+const SIGNATURE = /^`([\w$]+\([^`]*\)(?:: | -> )[^`]+)`/;
 const BARE_FILE = /\b[A-Z][a-z]+file\b|\b(?:README|LICENSE|CHANGELOG)\b/;
 
 /** What the headings above a section make of it. */
@@ -155,13 +157,20 @@ function readLists({ entries: all, blocks }: Section, place: Place, draft: Draft
 function readCode({ entries, blocks }: Section, { part, file: headed }: Place, draft: Draft): void {
   const blank = { uses: [], requirements: [] };
   let file = headed;
+  let isAdding = false;
   for (const { text, line, depth } of part === "symbols" ? [] : entries) {
     if (part === "files" && depth === 0) file = sourcesIn(text)[0];
-    for (const name of namesAddedIn(text))
+    if (!depth) isAdding = ADDS.test(text);
+    // The signatures under "Create this file" are its functions.
+    const listed = depth && isAdding ? SIGNATURE.exec(text)?.slice(1) : undefined;
+    for (const name of listed ?? namesAddedIn(text))
       draft.symbols.push({ ...symbolIn(`\`${name}\``), ...blank, line, file, source: "added" });
   }
   for (const { text, line, language } of blocks.filter((block) => block.text.trim())) {
     const source = part === "symbols" ? undefined : "shown";
-    if (language || !source) draft.symbols.push({ ...blank, body: text, line, file: headed, language, source });
+    const lines = text.trim().split("\n");
+    if (!source && lines.length > 1 && lines.every((each) => /^[\w$]+\([^{}]*$/.test(each)))
+      draft.symbols.push(...lines.map((signature, at) => ({ ...blank, signature, line: line + at, file: headed })));
+    else if (language || !source) draft.symbols.push({ ...blank, body: text, line, file: headed, language, source });
   }
 }

@@ -135,6 +135,6 @@ async function load({ plan: given = {}, path, text, card, base, patch }: PlanReq
 function readPlan(name: string, source: string): Draft {
   const isData = /^\s*\{/.test(source) || /^(?:requirements|files|symbols|tests):/m.test(source);
   const isMarkdown =
-    /\.(?:md|markdown)$/i.test(name) || (!/\.(?:json|ya?ml)$/i.test(name) && /^#{1,6} /m.test(source) && !isData);
+    /\.(?:md|markdown|rst)$/i.test(name) || (!/\.(?:json|ya?ml)$/i.test(name) && /^#{1,6} /m.test(source) && !isData);
   return isMarkdown ? readMarkdown(source) : readYaml(name, source);
 }

@@ -69,14 +69,15 @@ export async function searchSymbols(
     const isMethod = unit?.isMember && wanted.family !== "js";
     for (const [rank, match] of matches.entries()) {
       const isCopy = match.isCopy && rank === 0 && isJudged;
-      if (!isCopy && (isMethod || (!match.dependency && isSetAside(match.file)))) continue;
+      if (!isCopy && (isMethod || (wanted.hasBody && rank > 0) || (!match.dependency && isSetAside(match.file))))
+        continue;
       const message = code.describePriorArt(name, { ...match, isCopy });
       search.remarks.push({ rule: "prior-art", line, message, isSure: isCopy });
     }
     if (!unit || !wanted.hasBody) continue;
     const draft = { ...unit, name, line, endLine: line + unit.endLine - unit.line };
     search.drafts.push(draft);
-    for (const finding of isJudged ? code.unitFindings("", draft, true) : [])
+    for (const finding of isJudged ? code.unitFindings("", draft, "new") : [])
       search.remarks.push({ ...finding, isSure: true });
   }
   return search;

@@ -4,6 +4,9 @@ export const BULLET = /^\s*(?:[-*+]|\d+[.)]) +(?:\[.\] )?/;
 /** A line that is only a label, such as `**Files:**`, is a heading below all others. */
 const LABEL = /^(?:\*\*|__)([^*_\n]{1,60}?):?(?:\*\*|__):?$|^([A-Z][\w /]{1,40}):$/;
 const LABEL_LEVEL = 7;
+/** Some planning tools mark their sections with tags. */
+const TAG = /^\s*<(\/)?(objective|files|requirements|\w+_criteria)>(?:([^<]+)<\/\2>)?$/;
+const UNDERLINE = /^(?:={3,}|-{3,})$/;
 const RULE = /^\s*\|?[\s:]*-[\s|:-]*$/;
 
 /** A line of text with those that continue it, a list's item without its bullet, or a table's row. */
@@ -36,12 +39,19 @@ export function sectionsOf(source: string): Section[] {
     const { entries, blocks } = sections.at(-1) as Section;
     const [, indent = "", fence, language = ""] = /^(\s*)(`{3,}(?!.*`)|~{3,})\s*(\w*)/.exec(text) ?? [];
     const [, hashes, title = LABEL.exec(text)?.slice(1).join("")] = /^(#{1,6}) (.*)/.exec(text) ?? [];
+    const [, closes, tag, inline] = TAG.exec(text) ?? [];
     const last = entries.at(-1);
     if (fence) {
       while (++at < lines.length && !lines[at]?.trimStart().startsWith(fence));
       const code = lines.slice(line, at).map((each) => (each.startsWith(indent) ? each.slice(indent.length) : each));
       blocks.push({ text: code.join("\n"), line: line + 1, language });
-    } else if (title !== undefined) sections.push(open(hashes?.length ?? LABEL_LEVEL, title, line));
+    } else if (tag !== undefined) {
+      const inner = inline?.split(",").map((each) => ({ text: each.trim(), line, depth: 0 })) ?? [];
+      if (!closes) sections.push({ ...open(2, tag.replaceAll("_", " "), line), entries: inner });
+      if (closes || inline) sections.push(open(2, "", line));
+    } else if (/^\w/.test(text) && !lines[at - 1] && !BULLET.test(text) && UNDERLINE.test(lines[line] ?? ""))
+      sections.push(open(lines[++at]?.startsWith("=") ? 1 : 2, text, line));
+    else if (title !== undefined) sections.push(open(hashes?.length ?? LABEL_LEVEL, title, line));
     else if (BULLET.test(text)) entries.push({ text: text.replace(BULLET, ""), line, depth: text.search(/\S/) });
     else if (text.trimStart().startsWith("|")) {
       const isHead = RULE.test(text) || (lines[line]?.includes("|") && RULE.test(lines[line]));
