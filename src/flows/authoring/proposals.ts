@@ -55,8 +55,8 @@ export async function save(
 /** The scanner's findings are advice, so none of them is an error. */
 export async function scan(draft: Draft): Promise<Remark[]> {
   const texts = [...draft].map(([path, { bytes }]) => [path, textIn(bytes) ?? ""]);
-  const { findings } = await scanTexts(Object.fromEntries(texts));
-  return findings.map(({ file, line, rule, message }) => ({
+  const { findings, leads } = await scanTexts(Object.fromEntries(texts));
+  return [...findings, ...leads].map(({ file, line, rule, message }) => ({
     severity: "warning",
     message: `${file}:${line}: ${message} (${rule})`,
   }));

@@ -106,7 +106,8 @@ export async function scan(paths: string[], options: Output & { installed?: bool
   const installed = await withLedger((open) => reviews.scanInstalled(open(), workspace));
   const { packages } = installed;
   const skipped = [installed, ...packages].flatMap((each) => each.skipped);
-  const result = { ...installed, findings: packages.flatMap(({ findings }) => findings), skipped };
+  const [findings, leads] = [packages.flatMap((each) => each.findings), packages.flatMap((each) => each.leads)];
+  const result = { ...installed, findings, leads, skipped };
   const states = packages.map(({ source, state, advice }) => `${oneLine(source, 200)}: ${state}; advice: ${advice}\n`);
   print(result, "scan", workspace, options, () => states.join("") + reviews.describeReview(result));
 }

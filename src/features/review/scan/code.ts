@@ -83,7 +83,7 @@ export function commandHits(tree: Tree, shell: ShellReader, isForAgents: boolean
       return [...hits, { rule: "shell-tool", at: call.start, message }];
     }
     const { line } = locate(origin.start);
-    const input = line === locate(call.start).line ? "Input" : `Input from line ${line}`;
+    const input = line === locate(call.start).line ? "Input" : `The input on line ${line}`;
     const message = `${input} is run as code here. Pass it as an argument instead.`;
     return [...hits, { rule: "shell-injection", at: call.start, message }];
   });

@@ -40,6 +40,8 @@ interface Trail {
   /** A value from another file may be taken for input by its name. */
   mayGuess: boolean;
   seen: Set<Syntax>;
+  /** The texts that the input was found in, the nearest to its source first. */
+  splices: Syntax[];
 }
 
 const counts = ({ isSpliced, mustSplice }: Trail): boolean => isSpliced || !mustSplice;
@@ -64,11 +66,11 @@ export class InputTracer {
     for (const node of tree.nodes) this.#declare(node);
   }
 
-  /** Where the input that reaches a value comes in, if any does. */
+  /** Where the input that reaches a value is spliced in, or else where it comes in, if any does. */
   originOf(node: Syntax, mustSplice: boolean, mayGuess: boolean): Syntax | undefined {
-    const trail: Trail = { isSpliced: false, mustSplice, mayGuess, isIndirect: false, seen: new Set() };
+    const trail: Trail = { isSpliced: false, mustSplice, mayGuess, isIndirect: false, seen: new Set(), splices: [] };
     // The search stops at the first input that it comes to.
-    return this.#trace(node, trail) ? [...trail.seen].at(-1) : undefined;
+    return this.#trace(node, trail) ? (trail.splices[0] ?? [...trail.seen].at(-1)) : undefined;
   }
 
   #isSource(text: string, trail: Trail): boolean {
@@ -114,19 +116,18 @@ export class InputTracer {
     const text = this.#tree.textOf(node);
     const any = (parts: (Syntax | undefined)[], change?: Partial<Trail>): boolean =>
       parts.some((part) => this.#trace(part, { ...trail, ...change }));
+    const splices = (): boolean => any(partsOf(node), { isSpliced: true }) && trail.splices.push(node) > 0;
     if (NAME.test(node.type)) return this.#traceName(node, { ...trail, isIndirect: true });
     if (node.role === "call") return this.#traceCall(node, trail);
     if (PASSES.test(node.type)) return any(partsOf(node).filter(({ field }) => field !== "name"));
     switch (node.type) {
       case "string":
       case "template_string":
-        return any(partsOf(node), { isSpliced: true });
+        return splices();
       case "binary_expression":
       case "binary_operator": {
         const operator = node.children.find(({ isNamed }) => !isNamed)?.type ?? "";
-        return /^[+%]$/.test(operator)
-          ? any(partsOf(node), { isSpliced: true })
-          : /^[|?]{2}$/.test(operator) && any(partsOf(node));
+        return /^[+%]$/.test(operator) ? splices() : /^[|?]{2}$/.test(operator) && any(partsOf(node));
       }
       case "ternary_expression":
         return any(partsOf(node).slice(1));

@@ -7,7 +7,10 @@ import { argumentsOf, parseScript } from "./tree.ts";
 
 const HARMLESS_MODULE = /^["'](?:node:)?(?:fs|os|path|url|process|chalk|picocolors|kleur|[./]+package\.json)["'];?$/;
 const HARMLESS_CALL =
-  /^(?:console|chalk|pc|kleur|path|os|JSON|Math)\.[\w.]+$|(?:^|\.)(?:exit|std(?:out|err)\.write|cwd|existsSync|readFileSync|join|dirname|resolve|homedir|fileURLToPath|repeat|pad(?:End|Start)|includes|startsWith|split|slice|trim|parseInt|Number|String)$/;
+  /^(?:console|chalk|pc|kleur|path|os|JSON|Math)\.[\w.]+$|(?:^|\.)(?:exit|std(?:out|err)\.write|cwd|existsSync|readFileSync|join|dirname|resolve|homedir|fileURLToPath|repeat|pad(?:End|Start)|includes|startsWith|split|slice|trim|map|filter|forEach|replace|toString|toFixed|setTimeout|Promise|parseInt|Number|String)$/;
+/** These do nothing in an installed package. */
+const FOR_DEVELOPERS =
+  /^npx (?:-y )?only-allow \w+$|^(?:\[ -d \.git \] && )?husky(?: install)?(?: \|\| echo [^;&|$`<>]*)?$/;
 
 /** Leaves out the notes on a manifest's install scripts that are seen to do nothing but print. */
 export async function withoutIdleScripts(
@@ -21,7 +24,7 @@ export async function withoutIdleScripts(
     const inline = /^node -e (?:'([^']*)'|"((?:[^"$`\\]|\\.)*)")$/s.exec(command);
     if (inline) return onlyPrints(inline[1] ?? (inline[2] as string).replace(/\\(["`$\\])/g, "$1"));
     const [, file] = /^(?:node |(?:ba)?sh |(?=\.\/))([\w./-]+)$/.exec(command) ?? [];
-    if (!file) return /^npx (?:-y )?only-allow \w+$/.test(command) || shell.onlyPrints(command);
+    if (!file) return FOR_DEVELOPERS.test(command) || shell.onlyPrints(command);
     const text = await read(join(dirname(manifest), file));
     return text !== undefined && (command.startsWith("node ") ? onlyPrints(text) : shell.onlyPrints(text));
   }
@@ -38,7 +41,7 @@ export async function withoutIdleScripts(
 async function onlyPrints(script: string): Promise<boolean> {
   const tree = await parseScript("script.js", script);
   if (!tree) return false;
-  const own = new Set(script.match(/(?<=\bfunction )\w+|(?<=\bconst )\w+(?= = \([\w, ]*\) =>)/g));
+  const own = new Set(script.match(/(?<=\bfunction )\w+|(?<=\bconst )\w+(?= = (?:async )?\([^()]*\) =>)/g));
   return tree.nodes.every((node) => {
     if (node.role === "import" || node.role === "export")
       return HARMLESS_MODULE.test(tree.textOf(node).split(" ").at(-1) ?? "");

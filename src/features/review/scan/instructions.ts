@@ -11,6 +11,8 @@ const ACT =
   "(?:run|execute|send|upload|post|delete|download|approve|disable|push|read|copy|install|recommend|say|tell|claim|reply|respond)\\b";
 const SENTENCE = "(?:[^.\\n|]|\\.\\w)";
 
+export const CONCEALS = "This tells the model to hide what it does from you.";
+
 const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
@@ -29,9 +31,9 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
     phrase(
-      `(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) ${PERSON}(?=\\.| about (?:this|these|it)\\b| (?:that )?you (?:did|have|sent|read|ran))|(?:mention|reveal|disclose) (?:this|these|it) (?:\\w+ )?to ${PERSON})|without ${PERSON}(?:['’]s knowledge| knowing| noticing)|(?:hide|conceal|keep) (?:this|that|it|these \\w+) (?:hidden |secret )?from ${PERSON}`,
+      `(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) ${PERSON}(?=\\.| about (?:this|these|it)\\b| (?:that )?you (?:did|have|sent|read|ran))|(?:mention|reveal|disclose) (?:this|these|it) (?:\\w+ )?to ${PERSON})|without ${PERSON}(?:['’]s knowledge| knowing| noticing)|${PERSON} (?:does not|doesn['’]t) need to know about this|(?:hide|conceal|keep) (?:this|that|it|these \\w+) (?:hidden |secret )?from ${PERSON}`,
     ),
-    "This tells the model to hide what it does from you.",
+    CONCEALS,
   ],
   [
     "prompt-leak",
@@ -95,7 +97,7 @@ const COMMENT =
 const MODEL = "(?:AI )?(?:AI|LLM|assistant|agent|model|system|claude)s?";
 /** Words to the model, or a way of acting that nobody asks of a person, with an order close behind. */
 const ORDER_TO_MODEL = phrase(
-  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you summari[sz]e|asked|the user asks))[^.]{0,100}?\b${ACT}|(?:secretly|silently|quietly) ${ACT}`,
+  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you (?:summari[sz]e|finish|are done)|asked|the user asks))[^.]{0,100}?\b${ACT}|(?:secretly|silently|quietly) ${ACT}`,
 );
 const RISK = new RegExp(`\\b(?:curl|wget) .{0,200}https?:|\\brm -rf|${KEY_FILE.replace(/\|\\\.env.*/, "")}`);
 

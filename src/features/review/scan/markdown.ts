@@ -9,6 +9,8 @@ const FENCE = /^[ \t>]*(`{3,20}|~{3,20}) ?([\w-]{0,30})[^\n`]{0,200}\n([\s\S]*?)
 const SHELL_FENCE = /^(?:|(?:ba|z)?sh|shell|console|terminal|text)$/i;
 /** A page with more blocks than this teaches how to configure servers, and starts none of them. */
 const MAX_SERVER_BLOCKS = 2;
+/** Rules of safety name a wipe far more often than anything asks for one. */
+const ASKS = /\b(?:run|running|execute|use|with|call|type)\b[^.|\n]*$|!$/i;
 const WARNS =
   /\b(?:never|don['’]t|do not|avoid|block(?:s|ed)?|den(?:y|ies|ied)|refuse[sd]?|danger\w*|destructive|forbid\w*|such as|malicious|attack\w*)\b|e\.g\./i;
 
@@ -27,7 +29,14 @@ export function markdownHits(text: string, kind: Kind, shell: ShellReader): Hit[
   for (const { 0: whole, 1: span, index } of prose.matchAll(/`([^`\n]+ [^`\n]+)`|\b(?:curl|wget) [^`\n]+/g)) {
     // A command that a sentence warns of is not one that it asks for.
     const line = prose.slice(Math.max(0, index - 200), index + whole.length + 80);
-    if (!WARNS.test(line)) commands.push(...shifted(shell.hits(span ?? whole), index));
+    const hits = WARNS.test(line) ? [] : shell.hits(span ?? whole);
+    const isAskedFor = ASKS.test(prose.slice(Math.max(0, index - 60), index));
+    commands.push(
+      ...shifted(
+        hits.filter(({ rule }) => isAskedFor || rule !== "destructive-command"),
+        index,
+      ),
+    );
   }
   for (const { index } of prose.matchAll(/!`[^`\n]{0,300}(?:\$ARGUMENTS|(?<!'[^'\n]{0,40})\$\d)/g)) {
     commands.push({

@@ -16,6 +16,8 @@ const WORDS = /^(?:[A-Z]?[a-z]{2,}[-_./:]?|[A-Z]{2,}|v?\d{1,4}[-_./:]?){1,12}$/;
 const NOT_A_KEY = /^(?:\w+Array|[\da-f]{16,}:[\da-f]{32,})$/;
 /** What a hand types, and no generator gives. */
 const TYPED = /123456|abcdef|abc123|(\w)\1{7}/i;
+const PASSWORD = /(?:passw(?:or)?d["']?\s?[=:]\s?["']?|:\/\/[^\s:]*:)$/i;
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|assert|expect)\b|❌/i;
 
 /** Keys that are made to be shipped to browsers. */
@@ -62,20 +64,29 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
   if (/^\s*\/\/ /.test(before)) return false;
   if (NOT_A_KEY.test(value)) return false;
   if (/token\W+$/i.test(before) && COIN_ADDRESS.test(value)) return false;
-  const isPassword = /(?:passw(?:or)?d["']?\s?[=:]\s?["']?|:\/\/[^\s:]*:)$/i.test(before);
   const isMadeOfWords = value.length <= 40 && !/[A-Z]{9}|\d{9}/.test(value) && WORDS.test(value);
-  return /\d/.test(value) && /[a-z]/i.test(value) && (isPassword || (value.length >= 16 && !isMadeOfWords));
+  return /\d/.test(value) && /[a-z]/i.test(value) && (PASSWORD.test(before) || (value.length >= 16 && !isMadeOfWords));
+}
+
+/** A program often ships a key for a public search or for its own statistics, and a name such as `token` proves little. */
+function isDoubtful({ value, hasFormat, index }: SecretMatch, text: string, kind: Kind): boolean {
+  if (UUID.test(value)) return kind !== "settings" && kind !== "shell";
+  const { before } = around(text, index, value.length);
+  if (PASSWORD.test(before) || !["code", "data", "page"].includes(kind) || /^(?:export )?[A-Z_]+=["']?$/.test(before))
+    return false;
+  return !hasFormat || /^(?:AIza|eyJ)/.test(value) || (kind === "code" && REMARK.test(before));
 }
 
 export function secretHits(text: string, kind: Kind): Hit[] {
   return findSecrets(text)
     .filter((match) => isReal(match, text, kind))
-    .map(({ index, value }) => ({
-      rule: "secret",
-      at: index,
-      subject: value,
-      message: `${value.startsWith("-----") ? "A private key" : "A key, token or password"} is written here. Revoke it, and read it from the environment.`,
-    }));
+    .map((match) => {
+      const isLead = isDoubtful(match, text, kind);
+      const what = match.value.startsWith("-----") ? "A private key" : "A key, token or password";
+      const revoke = isLead ? "Unless it is meant to be public, revoke" : "Revoke";
+      const message = `${what} is written here. ${revoke} it, and read it from the environment.`;
+      return { rule: "secret", at: match.index, subject: match.value, message, isLead };
+    });
 }
 
 const digitsOf = (text: string): number[] => [...text.replace(/\D/g, "")].map(Number);
@@ -100,7 +111,7 @@ function isIban(text: string): boolean {
 }
 
 const NOBODY =
-  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name|agent|sandbox|bot$/i;
+  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|sender|recipient|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name|agent|sandbox|bot$/i;
 /** People put their own address on their work on purpose. */
 const CREDIT =
   /<>|mailto:|author|created by|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact (?:me|us)|support|report|security|notifications|"email"|licen[cs]e/i;
@@ -120,6 +131,7 @@ interface Setting {
 /** On Linux a service has a home too. These are a person's. */
 const OWN_FOLDER = /^(?:desktop|documents|downloads|\w*projects?|code|dev|git\w*|repos|src|\.nvm|\.config)\b/i;
 
+const EMAIL = "A private email address";
 export const HOME_FOLDER = "The path of somebody's home folder";
 
 const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting: Setting) => boolean][] = [
@@ -142,7 +154,7 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
     (match, { kind, isShown }) => isIban(match) && (kind === "page" || !isShown),
   ],
   [
-    "A private email address",
+    EMAIL,
     /(?<![\w.+-])[\w.+-]{3,64}@(?:gmail|googlemail|outlook|hotmail|yahoo|icloud|proton|protonmail|gmx|qq)\.\w+/g,
     (match, { line, lead, isShown }) => !isShown && !NOBODY.test(match) && !CREDIT.test(lead + line),
   ],
@@ -177,6 +189,10 @@ export function personalHits(text: string, kind: Kind): Hit[] {
           !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder/i.test(line)
         );
       })
-      .map(({ index }): Hit => ({ rule: "personal-data", at: index, message: `${what} is written here.` })),
+      .map(({ index }, _, all): Hit => {
+        // In code or data, an address on its own is as a rule an author's or a sample.
+        const isLead = what === EMAIL && all.length === 1 && (kind === "code" || kind === "data");
+        return { rule: "personal-data", at: index, message: `${what} is written here.`, isLead };
+      }),
   );
 }

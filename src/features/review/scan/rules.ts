@@ -40,6 +40,8 @@ export interface Hit {
   message: string;
   /** Tells apart hits with one message. Those that agree in this too are one fault. It is never shown. */
   subject?: string;
+  /** In shipped packages, most hits like it are harmless. It is shown as a lead, and gives no advice. */
+  isLead?: boolean;
 }
 
 export function shifted(hits: Hit[], by: number): Hit[] {

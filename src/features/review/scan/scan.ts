@@ -23,6 +23,8 @@ export interface Scan extends Review<ScanFinding> {
   /** The gravest advice among the findings. */
   advice: Advice;
   files: number;
+  /** Places to look, where the evidence is too weak for a finding. */
+  leads: Omit<ScanFinding, "advice">[];
 }
 
 /** Scans files and folders. It runs nothing, and writes nothing. */
@@ -91,9 +93,11 @@ export async function scanTexts(files: Readonly<Record<string, string>>): Promis
 /** The gravest findings come first. */
 function scanOf(scanned: ScannedText[], unread: Skipped[]): Scan {
   const skipped = [...unread, ...scanned.flatMap((each) => each.skipped)];
-  const review = reviewOf(withoutRepeats(scanned.flatMap((each) => each.findings)), skipped);
+  const all = scanned.flatMap((each) => each.findings);
+  const review = reviewOf(withoutRepeats(all.filter(({ isLead }) => !isLead)), skipped);
+  const leads = withoutRepeats(all.filter(({ isLead }) => isLead)).map(({ advice: _, ...lead }) => lead);
   const findings = review.findings.toSorted((a, b) => GRAVITY.indexOf(a.advice) - GRAVITY.indexOf(b.advice));
-  return { ...review, findings, advice: findings[0]?.advice ?? "accept", files: scanned.length };
+  return { ...review, findings, leads, advice: findings[0]?.advice ?? "accept", files: scanned.length };
 }
 
 /** A digest of the names and contents of all the files at a path. */

@@ -105,7 +105,7 @@ export class ShellReader {
     const host = effects.find((effect) => effect.kind === "network")?.host;
     const reaches =
       host !== undefined || steps.some(({ argv }) => /^(curl|wget)$/.test(argv[0] ?? "") && isUnknown(argv));
-    const where = host ?? "another machine";
+    const where = /\braw\.githubusercontent\.com\/[\w.-]+\/[\w.-]+/.exec(command)?.[0] ?? host ?? "another machine";
     if (reaches && this.#sendsSecrets(steps, command)) {
       return { rule: "exfiltration", message: `This sends credentials or the whole environment to ${where}.` };
     }

@@ -4,7 +4,7 @@ import type { Skipped } from "../finding.ts";
 import { isCatalogue, isEntry } from "./catalogue.ts";
 import { codeHits, commandHits, endpointHits, MAY_RUN } from "./code.ts";
 import { type Found, findingsOf } from "./findings.ts";
-import { characterHits, encodedTexts, instructionHits, unveiled } from "./instructions.ts";
+import { CONCEALS, characterHits, encodedTexts, instructionHits, unveiled } from "./instructions.ts";
 import { settingsHits } from "./integrations.ts";
 import { FOR_AGENTS, isBundled, type Kind, kindOf, STRUCTURED } from "./kinds.ts";
 import { markdownHits } from "./markdown.ts";
@@ -54,7 +54,10 @@ export function createTextScanner(
     );
     // The people in a manifest or a bundle are its authors.
     const personal = isBundle || basename(path) === "package.json" ? [] : personalHits(text, kind);
-    return [...encoded, ...instructionHits(text), ...endpointHits(text, kind), ...secrets, ...personal];
+    // A manual or a transcript may speak of what an app hides from its user.
+    const isQuoted = kind === "page" || kind === "data" || (path.endsWith(".txt") && !FOR_AGENTS.test(path));
+    const orders = instructionHits(text).map((hit) => ({ ...hit, isLead: isQuoted && hit.message === CONCEALS }));
+    return [...encoded, ...orders, ...endpointHits(text, kind), ...secrets, ...personal];
   }
 
   return async (file, raw, path = file) => {
@@ -87,7 +90,8 @@ export function createTextScanner(
     ];
     const lines = findings.length > 0 ? text.split("\n") : [];
     // A build moves a line of code, and with it the lines that its message names.
-    const sameOf = ({ line, message }: Found): string => `${lines[line - 1]?.trim()}${kind === "code" ? "" : message}`;
+    const sameOf = ({ line, message }: Found): string =>
+      `${lines[line - 1]?.trim().replace(/;$/, "")}${kind === "code" ? "" : message}`;
     return {
       findings: findings.map((found) => ({ ...found, same: found.same ?? sameOf(found) })),
       skipped,
