@@ -49,8 +49,9 @@ export class Sharing {
   /** Why a function cannot simply give way to an earlier one like it, or seems to be apart on purpose. If nothing, it is a copy. */
   whyApart({ path, unit }: Copy, { file, unit: original }: Original): string | undefined {
     if (unit.print.text !== original.print.text || !haveSameTypes(unit, original)) return "not quite the same";
-    // What `self` stands for differs from type to type, and an unnamed function is some caller's argument.
-    if (unit.isMember || original.isMember || original.name === "(anonymous)") return "part of something else";
+    // In Go and Rust, two types cannot simply share a method. An unnamed function is some caller's argument.
+    const isBound = (unit.isMember || original.isMember) && (file.family === "go" || file.family === "rust");
+    if (isBound || original.name === "(anonymous)") return "part of something else";
     if (isTooShort(unit, original, path === file.path)) return "short";
     const home = this.#files.get(path ?? "");
     if ([unit.excuse, original.excuse].includes("stated") || file.isCopying || home?.isCopying)
@@ -72,8 +73,9 @@ export class Sharing {
   }
 }
 
-/** A few private lines are quicker to write again than to share. */
+/** Two classes each need their own short method, and a few private lines are quicker to write again than to share. */
 function isTooShort(unit: Unit, original: Unit, isOneFile: boolean): boolean {
+  if (unit.isMember || original.isMember) return !isSubstantial(original);
   return original.isExported && !isOneFile ? unit.print.tokens < MIN_COPY_TOKENS : !isWorthSharing(original);
 }
 
