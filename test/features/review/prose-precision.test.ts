@@ -183,6 +183,7 @@ test.each([
   ["French", "La CLI utilise le même analyseur et le même stockage.\n\n- Utilise SQLite"],
   ["a purpose among other uses of the word", "Bind it to a value in order to show it."],
   ["a warning with a subject of its own", "When sharing the key, please be aware that the agent can delete files."],
+  ["a verb that would join the shorter word", "It is the length that a page must have in order to pass."],
   ["a directive", "Use it for for:each loops."],
   ["a name", "Flags come from Unleash today."],
   ["a literal sense", "Read the field in the event that fired. The disk is 90% utilized."],
@@ -210,7 +211,7 @@ test("a dropped phrase gives its capital to no name", async () => {
   expect(findings.map(({ fixable }) => fixable)).toEqual([false, true]);
 });
 
-test.each(["LICENSE.md", "CHANGELOG.md", "licenses/paid.md"])(
+test.each(["LICENSE.md", "CHANGELOG.md", "licenses/paid.md", "docs/change_log/2.0.md"])(
   "a folder's %s is reviewed only when it is named",
   async (name) => {
     const { project } = useMachine();

@@ -40,8 +40,6 @@ export const ALWAYS: PhraseRule[] = [
       with regard to, with regards to, in regard to, in regards to ~ about, on or for
       for the purpose of ~ to, or for
       until such time as > until
-      the vast majority of ~ nearly all, or nearly all of
-      first and foremost > first
       in close proximity to > near
       in a timely manner ~ promptly, or on time
       revert back > revert
@@ -129,7 +127,7 @@ export const CONTROLLED: PhraseRule[] = [
       end result > result
       make a decision ~ decide
       provides support for > supports
-      the majority of ~ most, or most of
+      the majority of, the vast majority of ~ most, or most of
       so as to > to`),
   },
   {
@@ -168,7 +166,7 @@ export const CONTROLLED: PhraseRule[] = [
       should, ought to ~ "must" for a requirement, "will" for a result, or "we recommend" for advice
       shall ~ "must" for a requirement, or "will" for the future
       may not ~ "must not" for a ban, or "it is possible that … not"
-      you may ~ "you can" for an ability, or "you are allowed to" for permission
+      you may need, you may want, you may have ~ the condition, as in "If …, do …"
       may be, may fail, may cause, may take ~ "can" for a possibility; keep "may" for permission`),
   },
 ];

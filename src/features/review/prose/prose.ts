@@ -17,8 +17,11 @@ const MAX_EXAMPLE_LENGTH = 1000;
 const MIN_COPY_LENGTH = 60;
 const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
 /** Nobody rewords these, so they are reviewed only when they are named. */
-const RECORD =
-  /(?:^|\/)(?:licen[cs]es?\/[^/]+|licen[cs]e[\w-]*|eula|[al]?gpl[\d.-]*|copying|code.of.conduct|change.?log[\w.-]*|changes|history|news|release.notes)\.\w+$/i;
+const RECORDS = [
+  /\/(?:licen[cs]es?|change.?logs?|releases|release.notes)\/[^/]+$/i,
+  /\/(?:licen[cs]e[\w-]*|eula|[al]?gpl[\d.-]*|copying|code.of.conduct|change.?log[^/]*|changes|[^/]*release.notes)\.\w+$/i,
+  /\/(?:HISTORY|History|NEWS)\.\w+$/,
+];
 const LENIENT: Limits = {
   instructionWords: 40,
   descriptionWords: 40,
@@ -107,7 +110,7 @@ export async function reviewProse(
   const named = new Set(paths.map((path) => resolve(reach.cwd, path)));
   for (const path of await listFiles(reach, paths, skipped, (name) => MARKDOWN.test(name))) {
     const text =
-      RECORD.test(path) && !named.has(path)
+      RECORDS.some((name) => name.test(path)) && !named.has(path)
         ? { file: shownPath(reach, path), reason: "it is a changelog or a legal text (name it to review it)" }
         : await readSource(reach, path, MAX_MEGABYTES);
     if (typeof text === "string") review(shownPath(reach, path), text);
