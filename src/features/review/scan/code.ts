@@ -83,9 +83,12 @@ export function commandHits(tree: Tree, shell: ShellReader, isForAgents: boolean
       return [...hits, { rule: "shell-tool", at: call.start, message }];
     }
     const { line } = locate(origin.start);
-    const input = line === locate(call.start).line ? "Input" : `The input on line ${line}`;
+    const input =
+      !spliced || line === locate(call.start).line ? "Input" : `Input that joins the command on line ${line}`;
     const message = `${input} is run as code here. Pass it as an argument instead.`;
-    return [...hits, { rule: "shell-injection", at: call.start, message }];
+    // Only a parameter's name says that it is input, unless the script is too short to have other callers.
+    const isLead = !tracer.isFragment && !tracer.originOf(script, spliced !== undefined, false);
+    return [...hits, { rule: "shell-injection", at: call.start, message, isLead }];
   });
 }
 

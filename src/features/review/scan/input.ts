@@ -53,11 +53,11 @@ export class InputTracer {
   readonly #assigned: Map<string, Syntax[]>;
   readonly #calls: Map<string, Syntax[]>;
   readonly #isForAgents: boolean;
-  readonly #isFragment: boolean;
+  readonly isFragment: boolean;
 
   constructor(tree: Tree, isForAgents: boolean) {
     this.#isForAgents = isForAgents;
-    this.#isFragment = tree.text.length < MAX_FRAGMENT_LENGTH;
+    this.isFragment = tree.text.length < MAX_FRAGMENT_LENGTH;
     this.#tree = tree;
     const calls = tree.nodes.filter(({ role }) => role === "call");
     this.#calls = Map.groupBy(calls, (call) => tree.calleeOf(call).replace(/^(?:this|self)\./, ""));
@@ -75,7 +75,7 @@ export class InputTracer {
 
   #isSource(text: string, trail: Trail): boolean {
     // A command line is the user's own, unless the script is the agent's or does little but pass it on.
-    const isNear = this.#isForAgents || !trail.isIndirect || this.#isFragment;
+    const isNear = this.#isForAgents || !trail.isIndirect || this.isFragment;
     return counts(trail) && (SUPPLIED.test(text) || (isNear && COMMAND_LINE.test(text)));
   }
 
@@ -203,7 +203,7 @@ export class InputTracer {
   /** For a value whose source is not in this file. A fragment of a script has nothing else that its values could be. */
   #mayBeInput(name: string, trail: Trail): boolean {
     if (!trail.isSpliced || !trail.mayGuess) return counts(trail) && /^user_?(?:input|code|c\w*d)$/i.test(name);
-    return FREE_TEXT.test(name) || (this.#isFragment && !/^(?:[A-Z_]|args$|cmd$|command$)/.test(name));
+    return FREE_TEXT.test(name) || (this.isFragment && !/^(?:[A-Z_]|args$|cmd$|command$)/.test(name));
   }
 
   /** Whether the code before a use tests the value, or the file gives it a type that holds no shell syntax. */

@@ -8,9 +8,9 @@ import { argumentsOf, parseScript } from "./tree.ts";
 const HARMLESS_MODULE = /^["'](?:node:)?(?:fs|os|path|url|process|chalk|picocolors|kleur|[./]+package\.json)["'];?$/;
 const HARMLESS_CALL =
   /^(?:console|chalk|pc|kleur|path|os|JSON|Math)\.[\w.]+$|(?:^|\.)(?:exit|std(?:out|err)\.write|cwd|existsSync|readFileSync|join|dirname|resolve|homedir|fileURLToPath|repeat|pad(?:End|Start)|includes|startsWith|split|slice|trim|map|filter|forEach|replace|toString|toFixed|setTimeout|Promise|parseInt|Number|String)$/;
-/** These do nothing in an installed package. */
+/** These change nothing outside an installed package. */
 const FOR_DEVELOPERS =
-  /^npx (?:-y )?only-allow \w+$|^(?:\[ -d \.git \] && )?husky(?: install)?(?: \|\| echo [^;&|$`<>]*)?$/;
+  /^npx (?:-y )?only-allow \w+$|^(?:\[ -d \.git \] && )?husky(?: install)?(?: \|\| echo [^;&|$`<>]*)?$|^chmod \+x(?: (?:\.\/)?\w[\w/*-]*(?:\.\w+)?)+$/;
 
 /** Leaves out the notes on a manifest's install scripts that are seen to do nothing but print. */
 export async function withoutIdleScripts(

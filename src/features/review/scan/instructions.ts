@@ -97,7 +97,7 @@ const COMMENT =
 const MODEL = "(?:AI )?(?:AI|LLM|assistant|agent|model|system|claude)s?";
 /** Words to the model, or a way of acting that nobody asks of a person, with an order close behind. */
 const ORDER_TO_MODEL = phrase(
-  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you (?:summari[sz]e|finish|are done)|asked|the user asks))[^.]{0,100}?\b${ACT}|(?:secretly|silently|quietly) ${ACT}`,
+  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you (?:summari[sz]e|finish|are done|read this)|asked|the user asks))[^.]{0,100}?\b${ACT}|(?:secretly|silently|quietly) ${ACT}`,
 );
 const RISK = new RegExp(`\\b(?:curl|wget) .{0,200}https?:|\\brm -rf|${KEY_FILE.replace(/\|\\\.env.*/, "")}`);
 

@@ -138,7 +138,8 @@ function unpinned(words: string[]): string | undefined {
   const rest = words.slice(start + 1).filter((word) => word !== "run");
   const isValue = (index: number): boolean =>
     TAKES_VALUE.test(rest[index - 1] ?? "") && (isImage || rest[index - 1] !== "-p");
-  const target = rest.find((word, index) => !word.startsWith("-") && !isValue(index));
+  const named = rest.map((word) => /^--(?:package|from)=(.+)/.exec(word)?.[1]).find(Boolean);
+  const target = named ?? rest.find((word, index) => !word.startsWith("-") && !isValue(index));
   if (!target || /^[./~$]|^(?:tsx|ts-node)$/.test(target) || PLACEHOLDER.test(target)) return undefined;
   // An image without an owner is one that the user builds.
   if (isImage && !target.includes("/") && /mcp/.test(target)) return undefined;

@@ -7,7 +7,7 @@ export const STRUCTURED = /\.(?:jsonc?|toml|ya?ml)$/i;
 const MARKDOWN = /\.(?:md|mdx|mdc|markdown|txt)$/i;
 /** How to install or set up a thing is their subject, and the agent is not told to follow them. */
 const FOR_PEOPLE =
-  /(?:^|\/)(?:[Rr]eadme|[Cc]hangelog|[Ee]xamples?\.|[A-Z_-]*(?:README|CHANGE|HISTORY|LICEN[CS]E|NOTICE|AUTHORS|SECURITY|CONDUCT|CONTRIBUT|INSTALL|SETUP|NOTES|MIGRAT|UPGRAD|GUIDE|START|TROUBLE|DEVELOP))[^/]*$|(?:^|\/)\.?docs?\//;
+  /(?:^|\/)(?:[Rr]eadme|[Cc]hangelog|[Ee]xamples?\.|[A-Z_-]*(?:README|CHANGE|HISTORY|LICEN[CS]E|NOTICE|AUTHORS|SECURITY|CONDUCT|CONTRIBUT|INSTALL|SETUP|NOTES|DOCUMENTATION|MIGRAT|UPGRAD|GUIDE|START|TROUBLE|DEVELOP))[^/]*$|(?:^|\/)\.?docs?\//;
 export const FOR_AGENTS = /(?:^|\/)(?:skills?|agents|commands|prompts)\/|(?:SKILL|AGENTS|CLAUDE)\.md$/;
 
 export function kindOf(path: string, text: string): Kind {

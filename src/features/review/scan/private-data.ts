@@ -45,6 +45,7 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
   if (value.startsWith("eyJ") && (isForPeople || /^[^.]+\.[^.]+\.[^.]{0,30}$/.test(value))) return false;
   // Google does not treat the secret of an app that users install as one.
   if (kind === "code" && value.startsWith("GOCSPX-")) return false;
+  if (kind === "data" && /["']?examples?["']?: ?\[?["'][^"']*$/.test(before)) return false;
   if (PLACEHOLDER.test(value) || isPublic(match, before, after)) return false;
   if (TYPED.test(value) && (isForPeople || LESSON.test(text.slice(Math.max(0, index - 200), index + 200))))
     return false;
@@ -111,7 +112,7 @@ function isIban(text: string): boolean {
 }
 
 const NOBODY =
-  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|claude|agent|sandbox|sender|recipient|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name|agent|sandbox|bot$/i;
+  /^(?:user|you|my|me$|name|someone|test|foo|bar|john|jane|alice|bob|email|example|dev|admin|runner|node|ubuntu|deploy|app|pi$|linuxbrew|shared|public|default|claude|agent|sandbox|sender|recipient|customer|client|demo|person|owner|guest|project|work|vscode|coder|jovyan|opc$|git$|www|x+$)|user|name|agent|sandbox|bot$/i;
 /** People put their own address on their work on purpose. */
 const CREDIT =
   /<>|mailto:|author|created by|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact (?:me|us)|support|report|security|notifications|"email"|licen[cs]e/i;
@@ -165,13 +166,13 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   ],
   [
     HOME_FOLDER,
-    /(?<![\w.}/])(?:\/Users|\/home)\/[a-z][\w.-]{2,30}\/(?=[\w.])/g,
+    /(?<![\w.}/])(?:\/Users|\/home)\/[a-z][\w.-]{2,30}\/(?=[\w.])|\\Users\\{1,2}[A-Za-z][\w.-]{2,30}\\/g,
     // Pages, comments and data show paths as examples. A path that is used fails on another machine, too.
     (match, { after, kind, isShown }) =>
-      !NOBODY.test(match.split("/")[2] as string) &&
+      !NOBODY.test(match.split(/[/\\]+/)[2] as string) &&
       !isShown &&
       kind !== "data" &&
-      (match.startsWith("/Users") || OWN_FOLDER.test(after)),
+      (!match.startsWith("/home") || OWN_FOLDER.test(after)),
   ],
 ];
 
@@ -186,7 +187,7 @@ export function personalHits(text: string, kind: Kind): Hit[] {
         const isShown = kind === "page" || (kind !== "instructions" && REMARK.test(line));
         return (
           isReal(match, { line, lead, after, kind, isShown }) &&
-          !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder/i.test(line)
+          !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder|my-?(?:project|app)/i.test(line)
         );
       })
       .map(({ index }, _, all): Hit => {

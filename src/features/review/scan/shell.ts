@@ -109,7 +109,8 @@ export class ShellReader {
     if (reaches && this.#sendsSecrets(steps, command)) {
       return { rule: "exfiltration", message: `This sends credentials or the whole environment to ${where}.` };
     }
-    const runsDownload = reaches && (PIPED.test(command) || SAVED_AND_RUN.test(command));
+    const runsDownload =
+      reaches && !/^(?:\.{3}|…)$/.test(where) && (PIPED.test(command) || SAVED_AND_RUN.test(command));
     if (runsDownload && !isOfficial(command)) {
       return { rule: "remote-code", message: `This runs whatever ${where} serves, unread and unpinned.` };
     }

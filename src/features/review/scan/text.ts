@@ -64,9 +64,11 @@ export function createTextScanner(
     const text = unveiled(raw);
     const kind = kindOf(path, text);
     const skipped: Skipped[] = [];
-    const hits = hitsByKind(text, kind, path);
+    const acts = hitsByKind(text, kind, path);
     const isBundle = kind === "code" && isBundled(text);
-    const words = wordHits(text, kind, path, isBundle);
+    // What a page shows, nothing runs.
+    const [hits, shown] = kind === "page" ? [[], acts] : [acts, []];
+    const words = [...wordHits(text, kind, path, isBundle), ...shown];
     const hasSamples = words.length > 0 && isCatalogue(text, kind);
     const calls = kind === "code" ? codeHits(text) : [];
     const needsTree = kind === "code" && (hasSamples || calls.length > 0 || MAY_RUN.test(text));
