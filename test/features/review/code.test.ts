@@ -386,3 +386,15 @@ pub fn ${name}(items: &[u8]) -> u8 {
   const review = await useRepository({ "a.rs": text("ask"), "b.rs": text("query") }).code();
   expect(review).toMatchObject({ findings: [], costs: { clones: [{ apart: "with another Request" }] } });
 });
+
+test("a build's output and another skill's script are no originals", async () => {
+  const files = { "build/app.ts": TOTAL, "src/cart.ts": TOTAL, "skills/a/b/x.ts": TOTAL, "skills/a/c/y.ts": TOTAL };
+  expect((await useRepository(files).code()).findings).toEqual([]);
+});
+
+test("a new function does not take the place of an unlike one that went", async () => {
+  const { code, project } = useRepository({ "a.js": "export function tangled() {}\n" });
+  rmSync(join(project, "a.js"));
+  writeFiles(project, { "b.js": TANGLED });
+  expect((await code({ base: "HEAD" })).findings[0].message).toContain("complexity 55, cyclomatic");
+});

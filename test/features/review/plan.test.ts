@@ -301,7 +301,7 @@ test("words alone drop no file, and make a requirement with nothing behind it a 
   });
   expect(review).toMatchObject({
     findings: [],
-    leads: [{ message: expect.stringContaining("stands behind R3.") }],
+    leads: [{ message: expect.stringContaining("stands behind R3 (Email a receipt).") }],
     budget: { fewestFiles: { length: 2 } },
   });
 });
@@ -369,7 +369,7 @@ test("any file of a change stands behind a requirement, by the lines that change
   const requirements = ["Build with fPIC", "Send no ping", "Email a receipt"];
   expect(await plan({ requirements }, { base: "HEAD" })).toMatchObject({
     findings: [],
-    leads: [{ rule: "requirement-unmet", message: expect.stringContaining("behind R3.") }],
+    leads: [{ rule: "requirement-unmet", message: expect.stringContaining("behind R3 (Email a receipt).") }],
     budget: { requirements: [{ files: ["Makefile"] }, { files: ["a.py"] }, { files: [] }] },
   });
 });
@@ -420,4 +420,21 @@ test("a short requirement is matched beside a long one", async () => {
   const requirements = ["Mojo", "Colour every keyword, string, number and comment"];
   const files = ["mojo.py: colour every keyword, string, number and comment"];
   expect((await useRepository({ "x.ts": TOTAL }).plan({ requirements, files })).leads).toEqual([]);
+});
+
+test("a symbol that the change under review adds is not its own prior art", async () => {
+  const { plan, project } = useRepository({ "a.ts": "export const rate = 1;\n" });
+  writeFiles(project, { "cart.ts": TOTAL });
+  expect((await plan({ symbols: ["cartTotal"] }, { base: "HEAD" })).leads).toEqual([]);
+  expect((await plan({ symbols: ["cartTotal"] })).leads).toMatchObject([{ rule: "prior-art" }]);
+});
+
+test("a brief with no files gets a lead, and data with none a finding", async () => {
+  const { plan } = useRepository({ "a.ts": TOTAL });
+  const unmet = [{ rule: "requirement-unmet" }];
+  expect(await plan({}, { text: "# Brief\n\n## Requirements\n- Refund" })).toMatchObject({
+    findings: [],
+    leads: unmet,
+  });
+  expect(await plan({ requirements: ["Refund"] })).toMatchObject({ findings: unmet, leads: [] });
 });

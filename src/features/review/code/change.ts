@@ -45,7 +45,8 @@ const identity = ({ name, print }: Unit): string => `${name} ${print.shape} ${pr
 function earlierOf({ old, left }: Touched, { name, print }: Unit): Unit | undefined {
   const distance = (unit: Unit): number => Math.abs(unit.print.tokens - print.tokens);
   const here = old?.units.filter((unit) => unit.name === name) ?? [];
-  return (here.length > 0 ? here : (left.get(name) ?? [])).toSorted((a, b) => distance(a) - distance(b))[0];
+  const moved = left.get(name)?.filter((unit) => likeness(unit.print, print).shape >= MIN_LIKENESS) ?? [];
+  return (here.length > 0 ? here : moved).toSorted((a, b) => distance(a) - distance(b))[0];
 }
 
 function unitsThatLeft({ before, after }: Change): Touched["left"] {

@@ -24,7 +24,7 @@ const COMPILED = anyOf(
   /^[;!]?\(?function ?\((?:root|global), ?factory\)/,
 );
 const BORROWED = new RegExp(
-  String.raw`^\W{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:\w+ly )?(?:${TAKEN.source}|derived from |based on \S*[/.]\w|duplicates? |(?:an? )?(?:\w+ )?(?:copy|fork|port) of (?!the licen|this))`,
+  String.raw`^\W{0,20}(?:(?:this|the) \w+ (?:is|was) )?(?:\w+ly )?(?:${TAKEN.source}|derived from |based on \S*[/.]\w|duplicates? |(?:an? )?(?:\w+ )?(?:copy|fork|port) of (?!the licen|this))|\bmodified (?:copy|version|fork) of\b|\bparts of this \w+ (?:are|were) (?:${TAKEN.source})`,
   "im",
 );
 

@@ -12,7 +12,7 @@ const PLATFORM =
   /(?:^|[/_.-])(?:unix|posix|linux|darwin|macos|\w*bsd|win(?:dows|32)?|wasm|browser|android|kqueue|inotify|epoll|fsevents?)(?=[/_.])|\.(?:web|native|ios|node|deno|bun)\.\w+$/;
 /** Code for one version of an API, for a page or a worker, or that is copied elsewhere to be run, shares none with the rest. */
 const REALM =
-  /^(?:.*\/)?(?:templates?\/.*|skills\/[^/]+\/)|(?<=^|\/)(?:v\d+\w*|client|public|static|_?async(?:io)?|aio)(?=\/)|(?<=^|[/.-])(?:worker|client|server)(?=\.[cm]?[jt]s)/;
+  /^(?:.*\/)?(?:templates?\/.*|skills\/.*\/|tutorials?\/.*)|(?<=^|\/)(?:v\d+\w*|client|public|static|build|_?async(?:io)?|aio)(?=\/)|(?<=^|[/.-])(?:worker|client|server)(?=\.[cm]?[jt]s)/;
 
 /** A function and its file. A planned one may have no file yet. */
 export interface Copy {

@@ -1,4 +1,4 @@
-import { listOf, words } from "../../../base/text/index.ts";
+import { listOf, oneLine, words } from "../../../base/text/index.ts";
 import { isOwnCode, languageOf, OTHER_CODE } from "../code/index.ts";
 import type { Linked } from "./links.ts";
 import type { Requirement } from "./parts.ts";
@@ -45,7 +45,7 @@ export function unneededAmong(items: Linked[]): Linked[] {
   );
 }
 
-export function gapsOf(requirements: Requirement[], items: Linked[], isCard: boolean): Gap[] {
+export function gapsOf(requirements: Requirement[], items: Linked[], isLoose: boolean): Gap[] {
   const sure = (rule: string, line: number, message: string): Gap => ({ rule, line, message, isSure: true });
   return [
     ...items.flatMap(({ name, line, unknown }) =>
@@ -60,20 +60,19 @@ export function gapsOf(requirements: Requirement[], items: Linked[], isCard: boo
         `The ${kind} ${name} serves no requirement. Name the one that it serves, or drop it.`,
       ),
     ),
-    ...unmetGaps(requirements, items, isCard),
+    ...unmetGaps(requirements, items, isLoose),
   ];
 }
 
-function unmetGaps(requirements: Requirement[], items: Linked[], isCard: boolean): Gap[] {
+function unmetGaps(requirements: Requirement[], items: Linked[], isLoose: boolean): Gap[] {
   const rule = "requirement-unmet";
   const served = new Set(items.flatMap(({ serves }) => serves));
   const unmet = requirements.filter(({ id, text }) => !served.has(id) && !UPKEEP.test(text));
   const [first] = unmet;
   if (!first) return [];
-  // A card's fields are all optional.
   if (items.length === 0)
     return [
-      { rule, line: first.line, message: "The plan names no file and no test for its requirements.", isSure: !isCard },
+      { rule, line: first.line, message: "The plan names no file and no test for its requirements.", isSure: !isLoose },
     ];
   const code = codeOf(items);
   if (namesLinks(code.length > 0 ? code : items))
@@ -84,8 +83,8 @@ function unmetGaps(requirements: Requirement[], items: Linked[], isCard: boolean
       isSure: true,
     }));
   const ids = listOf(
-    unmet.map(({ id }) => id),
-    20,
+    unmet.map(({ id, text }) => `${id} (${oneLine(text, 40)})`),
+    8,
   );
   const message = `Going by its words, nothing in the plan stands behind ${ids}. Add an id such as (${first.id}) to what does.`;
   return [{ rule, line: first.line, message, isSure: false }];

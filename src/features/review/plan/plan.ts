@@ -41,7 +41,7 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
   const { inventory, refresh, change } = await code.survey(ledger, reach, request);
   const notes = change && (await code.noteChange(reach, change));
   const declared = await code.declaredIn(inventory, inventory.paths.filter(code.isManifest));
-  const { symbols, priorArt, drafts, remarks, usual } = await searchSymbols(reach, plan, inventory, declared);
+  const { symbols, priorArt, drafts, remarks, usual } = await searchSymbols(reach, plan, inventory, declared, change);
 
   const newDependencies = notes?.newDependencies ?? [];
   for (const { name, line } of plan.dependencies.filter((each) => !declared.some(({ name }) => name === each.name))) {
@@ -61,7 +61,7 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
   ]);
   const exists = (name: string): boolean => present.has(normalize(name)) || name.includes("*");
   const items = link(change ? await withChange({ ...plan, symbols }, change) : { ...plan, symbols });
-  const gaps = [...remarks, ...gapsOf(plan.requirements, items, request.card !== undefined)];
+  const gaps = [...remarks, ...gapsOf(plan.requirements, items, isLoose(request))];
   const notesOf = (some: Gap[]): Finding[] =>
     some.map(({ rule, line, message }) => code.note(rule, path, line, message));
 
@@ -84,6 +84,11 @@ export async function reviewPlan(ledger: Ledger, request: PlanRequest, from: Rea
     newDependencies,
     inventory: refresh,
   };
+}
+
+/** A card's fields are all optional, and a page may be a brief, or name its files in ways that are not read. */
+function isLoose({ card, path, text }: PlanRequest): boolean {
+  return card !== undefined || isMarkdown(path ?? "", text ?? "");
 }
 
 /** The plan with the files and tests of a change. Each is known by the lines that it gains and loses. */
@@ -132,9 +137,13 @@ async function load({ plan: given = {}, path, text, card, base, patch }: PlanReq
 }
 
 /** With no name to go by, a text is Markdown if it has a heading, unless that is a comment above a list of YAML. */
-function readPlan(name: string, source: string): Draft {
+function isMarkdown(name: string, source: string): boolean {
   const isData = /^\s*\{/.test(source) || /^(?:requirements|files|symbols|tests):/m.test(source);
-  const isMarkdown =
-    /\.(?:md|markdown|rst)$/i.test(name) || (!/\.(?:json|ya?ml)$/i.test(name) && /^#{1,6} /m.test(source) && !isData);
-  return isMarkdown ? readMarkdown(source) : readYaml(name, source);
+  return (
+    /\.(?:md|markdown|rst)$/i.test(name) || (!/\.(?:json|ya?ml)$/i.test(name) && /^#{1,6} /m.test(source) && !isData)
+  );
+}
+
+function readPlan(name: string, source: string): Draft {
+  return isMarkdown(name, source) ? readMarkdown(source) : readYaml(name, source);
 }

@@ -21,6 +21,7 @@ export async function searchSymbols(
   plan: Plan,
   inventory: code.Inventory,
   declared: code.Declared[],
+  change?: code.Change,
 ): Promise<Search> {
   const files = [...inventory.files.values()];
   const byUse = [...Map.groupBy(files, ({ path }) => code.languageOf(path))].sort((a, b) => b[1].length - a[1].length);
@@ -55,15 +56,21 @@ export async function searchSymbols(
   const unread = new Set(inventory.skipped.map(({ file }) => file));
   const isSetAside = (path: string): boolean =>
     !code.isOwnCode(path) || (inventory.files.get(path)?.isDerived ?? (unread.has(path) && !inventory.files.has(path)));
+  // A change that is under review has written its plan's symbols already.
+  const isAdded = ({ file, name }: code.Match): boolean =>
+    change?.paths.includes(file) === true && !change.before.files.get(file)?.units.some((unit) => unit.name === name);
   const search: Search = { symbols: [], priorArt: [], drafts: [], remarks: [], usual };
   for (const { symbol, wanted } of found.values()) {
     const { name, line, unit } = wanted;
-    const matches = code.findPriorArt(wanted, shelves, sharing);
+    const matches = code
+      .findPriorArt(wanted, shelves, sharing)
+      .filter((match) => match.name !== name || !isAdded(match));
     // Code that is shown under the name that it has now is a quotation, or is being moved.
     const isQuoted = symbol.source === "shown" && existing.has(`${name} ${unit?.print.text}`);
     if (isQuoted && !wanted.file) continue;
     search.symbols.push({ ...symbol, name, line });
     search.priorArt.push({ symbol: name, matches });
+    const label = wanted.file ? `${name} (for ${wanted.file})` : name;
     const isJudged = !isQuoted && !(wanted.file && isSetAside(normalize(wanted.file)));
     // Types share the names and shapes of their methods on purpose. A bare JavaScript signature does not say what it is.
     const isMethod = unit?.isMember && wanted.family !== "js";
@@ -71,13 +78,13 @@ export async function searchSymbols(
       const isCopy = match.isCopy && rank === 0 && isJudged;
       if (!isCopy && (isMethod || (wanted.hasBody && rank > 0) || (!match.dependency && isSetAside(match.file))))
         continue;
-      const message = code.describePriorArt(name, { ...match, isCopy });
+      const message = code.describePriorArt(label, { ...match, isCopy });
       search.remarks.push({ rule: "prior-art", line, message, isSure: isCopy });
     }
     if (!unit || !wanted.hasBody) continue;
     const draft = { ...unit, name, line, endLine: line + unit.endLine - unit.line };
     search.drafts.push(draft);
-    for (const finding of isJudged ? code.unitFindings("", draft, "new") : [])
+    for (const finding of isJudged ? code.unitFindings("", { ...draft, name: label }, "new") : [])
       search.remarks.push({ ...finding, isSure: true });
   }
   return search;
