@@ -80,7 +80,7 @@ export function createWordRules(
     );
   const pattern = new RegExp(
     `(?<![\\w\\u00c0-\\u024f./-])(?:${choices.join("|")})(?![\\w\\u00c0-\\u024f/(-]|\\.\\w)`,
-    "gi",
+    "g",
   );
 
   return ({ at, text, isBody }, source) => {
@@ -88,7 +88,11 @@ export function createWordRules(
     const own = text.replace(QUOTED, (quoted) => "\ue000".repeat(quoted.length));
     const line = source.slice(at, at + text.length);
     const remarks: Remark[] = [];
-    for (const { 0: found, index } of own.matchAll(pattern)) {
+    // A long pattern that ignores case is slow to compile. Only this capital has a longer small letter.
+    const small = own.replaceAll("İ", "i").toLowerCase();
+    // `matchAll` would copy the pattern for each passage.
+    for (let match = pattern.exec(small); match; match = pattern.exec(small)) {
+      const [index, found] = [match.index, own.slice(match.index, pattern.lastIndex)];
       const [rule, better] = known.get(keyOf(found)) ?? [];
       if (!rule || !better) continue;
       const before = own.slice(Math.max(0, index - 80), index);
