@@ -79,6 +79,8 @@ export async function prose(
   options: Output & { text?: string; mode?: reviews.Mode; apply?: boolean; rewrite?: string; yes?: boolean },
 ): Promise<void> {
   const { text, mode } = options;
+  // V8 would compile each of the many patterns twice, first for an interpreter.
+  process.getBuiltinModule("node:v8").setFlagsFromString("--no-regexp-tier-up");
   if (paths.length === 0 && !text?.trim())
     throw new BelayError("There is nothing to review.", "Name a file, or pass --text.");
   if (!options.apply) {
