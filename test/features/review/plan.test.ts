@@ -365,12 +365,13 @@ test("any file of a change stands behind a requirement, by the lines that change
     Makefile: "all:\n\tcc -fPIC a.c\n",
     "a.py": "def run():\n    pass\n",
     "CHANGELOG.md": "- Email a receipt",
+    "planner.py": "sort_by_date()",
   });
-  const requirements = ["Build with fPIC", "Send no ping", "Email a receipt"];
+  const requirements = ["Build with fPIC", "Send no ping", "Email a receipt", "Sort by date"];
   expect(await plan({ requirements }, { base: "HEAD" })).toMatchObject({
     findings: [],
     leads: [{ rule: "requirement-unmet", message: expect.stringContaining("behind R3 (Email a receipt).") }],
-    budget: { requirements: [{ files: ["Makefile"] }, { files: ["a.py"] }, { files: [] }] },
+    budget: { requirements: [{ files: ["Makefile"] }, { files: ["a.py"] }, { files: [] }, { files: ["planner.py"] }] },
   });
 });
 

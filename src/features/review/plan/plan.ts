@@ -15,7 +15,7 @@ import { searchSymbols } from "./search.ts";
 
 const MAX_CHANGED_LINES = 500;
 /** These speak of a requirement without meeting it. */
-const RECORD = /(?:^|\/)(?:change.?log|changes|history|news|plan)[^/]*$/i;
+const RECORD = /(?:^|\/)(?:change.?log|changes|history|news|plan)[\w-]*(?:\.(?:md|rst|txt))?$/i;
 
 export interface PlanRequest extends code.DiffRequest {
   /** The plan as data. Its lists are added to those of `path`, `text` or `card`. */

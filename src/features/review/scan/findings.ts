@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { listOf } from "../../../base/text/index.ts";
+import { clip, listOf } from "../../../base/text/index.ts";
 import { type Finding, locator, onceEach } from "../finding.ts";
 import { HOME_FOLDER } from "./private-data.ts";
 import { type Advice, type Hit, SCAN_RULES } from "./rules.ts";
@@ -17,6 +17,8 @@ export interface Found extends ScanFinding {
 
 const LEVELS = { accept: "note", redact: "warning", reject: "error" } as const;
 const MAX_LISTED_LINES = 10;
+/** A message is cut only once it is masked, since part of a secret would not be known as one. */
+const MAX_MESSAGE_LENGTH = 400;
 
 /** How far a file is from the source that somebody would mend. */
 const distanceOf = ({ file }: Finding): number =>
@@ -49,7 +51,7 @@ export function findingsOf(file: string, text: string, hits: Hit[], redact: (tex
       line,
       column,
       level,
-      message: redact(message) + also,
+      message: clip(redact(message), MAX_MESSAGE_LENGTH) + also,
       family,
       advice,
       same,

@@ -151,7 +151,7 @@ function manifestNotes(manifest: Table, run: (command: string, near: string) => 
     if (!/^(?:(?:pre|post)?install|prepare)$/.test(name) || typeof script !== "string") return [];
     const harms = run(script, name).map(([rule, near, message]): Note => [rule, near, message, "scripts"]);
     if (harms.length > 0 || name === "prepare") return harms;
-    const message = `The "${name}" script runs with your rights when this is installed. Read it first: ${oneLine(script, 300)}`;
+    const message = `The "${name}" script runs with your rights when this is installed. Read it first: ${oneLine(script, Infinity)}`;
     return [["install-script", name, message, "scripts"]];
   });
   const isOpen = (range: string): boolean =>

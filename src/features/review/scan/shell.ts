@@ -26,7 +26,8 @@ const FUNCTION = /^(?:function )?([\w-]+) ?\(\) ?\{\n(?:[ \t].*\n|\n){1,300}\}/g
 const PRINTED = /^[ \t]*cat (?:>&2 )?<<-? ?(["']?)(\w+)\1(?: >&2)?\n(?:.*\n){0,300}?\s*\2$/gm;
 
 /** The commands of an image, which run in a container. */
-const IMAGE = /^(?=.*(?:Dockerfile|docker build))[^|\n]*<<-? ?(["']?)(\w+)\1[^|\n]*\n(?:.*\n){0,500}?\s*\2$/gm;
+const IMAGE =
+  /^[ \t]*(?=cat [^#\n]*> ?\S*Dockerfile|docker build )[^|\n]*<<-? ?(["']?)(\w+)\1[^|\n]*\n(?:.*\n){0,500}?\s*\2$/gm;
 /** A variable that is given the script's arguments, or what a hook reads. */
 const FILLED = new RegExp(
   String.raw`^[ \t]*(?:local |export )?(\w+)=.{0,200}?(?:${INPUT}|\$\(cat\)|\btool_input\b)`,
