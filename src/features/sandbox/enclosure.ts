@@ -1,5 +1,5 @@
 import type { Places } from "../../base/places/index.ts";
-import { explain, isInside } from "../../base/system/index.ts";
+import { explain, isInside, oneAtATime } from "../../base/system/index.ts";
 import { countOf, listOf, oneLine } from "../../base/text/index.ts";
 import type { Overrides } from "./access.ts";
 import { Jobs, type LateOutput } from "./jobs.ts";
@@ -56,6 +56,8 @@ export class Enclosure {
   /** Each command or write, until what it did has been dealt with. */
   readonly #running = new Set<{ reach: Reach; isDone: boolean }>();
   readonly #repeats = new Map<string, number>();
+  /** Looks can overlap, and a job is still listed while it is being stopped. */
+  readonly #stopInTurn = oneAtATime();
   #unreviewed: SettingChange[] = [];
   #network: Promise<Network> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -121,7 +123,7 @@ export class Enclosure {
         if (late) this.jobs?.adopt(late);
         running.isDone = true;
         await this.#look();
-        if (this.jobs?.any) await this.#stopJobsThatSee(this.protection.uncoveredLogins());
+        if (this.jobs?.any) await this.#stopJobsThatSee(() => this.protection.uncoveredLogins());
       });
       return { result, ...(await this.#review()) };
     } finally {
@@ -204,7 +206,9 @@ export class Enclosure {
     if (this.#running.size > 0 || this.#isClosed) return;
     const fresh = await this.envFiles.update();
     const ungranted = fresh.filter((path) => !this.#options.access?.().files.includes(path));
-    if (this.#running.size === 0) await this.#stopJobsThatSee([...ungranted, ...this.protection.uncoveredLogins()]);
+    await this.#stopJobsThatSee(() =>
+      this.#running.size === 0 ? [...ungranted, ...this.protection.uncoveredLogins()] : [],
+    );
     if (this.#running.size > 0) return;
     const { notes, isKept } = await this.#review();
     if (!isKept)
@@ -217,14 +221,17 @@ export class Enclosure {
   }
 
   /** A job's mounts were made before these files were, so they are not covered there. */
-  async #stopJobsThatSee(secrets: readonly string[]): Promise<void> {
-    const jobs = secrets.length > 0 ? ((await this.jobs?.list()) ?? []) : [];
-    if (jobs.length === 0) return;
-    await this.jobs?.stop();
-    await this.#look();
-    this.#options.notify?.(
-      `stopped ${countOf(jobs.length, "background job")}, which could have read the new ${this.#names(secrets)}.`,
-    );
+  #stopJobsThatSee(uncovered: () => readonly string[]): Promise<void> {
+    return this.#stopInTurn(async () => {
+      const secrets = uncovered();
+      const jobs = secrets.length > 0 ? ((await this.jobs?.list()) ?? []) : [];
+      if (jobs.length === 0) return;
+      await this.jobs?.stop();
+      await this.#look();
+      this.#options.notify?.(
+        `stopped ${countOf(jobs.length, "background job")}, which could have read the new ${this.#names(secrets)}.`,
+      );
+    });
   }
 
   async #review(): Promise<{ notes: string[]; isKept: boolean }> {

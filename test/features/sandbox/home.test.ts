@@ -128,3 +128,19 @@ test("a job is stopped when git saves a config that holds a login, and what it m
   await sh("sleep 600 & echo made-up-4711", { onOutput: (chunk) => (printed += chunk) });
   expect([printed, (await sh.shell.jobs()).length]).toEqual(["[redacted]\n", 1]);
 });
+
+test("a job that is slow to stop is reported once, however often the config is saved meanwhile", async () => {
+  const machine = useMachine();
+  machine.commit(SAMPLE);
+  machine.git("remote", "add", "origin", "https://me:made-up-4711@example.com/app.git");
+  const sh = useShell(machine);
+  await sh("mkfifo idle; (trap ': > asked' TERM; : > up; while :; do read -t 1 <> idle; done) &");
+  await expect.poll(() => existsSync(join(machine.project, "up")), EVENTUALLY).toBe(true);
+
+  machine.git("config", "pull.rebase", "true");
+  await expect.poll(() => existsSync(join(machine.project, "asked")), EVENTUALLY).toBe(true);
+  machine.git("config", "pull.rebase", "false");
+  await expect.poll(() => sh.notices.length, EVENTUALLY).toBeGreaterThan(0);
+  await sh("sleep 0.5");
+  expect([await sh.shell.jobs(), sh.notices]).toEqual([[], [expect.stringContaining("stopped 1 background job")]]);
+});
