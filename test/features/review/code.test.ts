@@ -174,6 +174,40 @@ test("a pyramid of seven conditions is a finding, unless the comment above it gi
   expect(places(await code())).toEqual(["complexity seven.js:3"]);
 });
 
+test("code that .gitattributes marks as vendored or generated is judged only when it is named", async () => {
+  const named = (name) => TANGLED.replace("tangled", name).replace("if (a)", `if (a.${name})`);
+  const { code, project } = useRepository({
+    "zlib/my ü.js": named("a"),
+    "zlib/ours.js": named("b"),
+    "api/client.js": named("c"),
+  });
+  expect((await code()).findings).toHaveLength(3);
+  writeFiles(project, {
+    ".gitattributes": "zlib/** linguist-vendored\r\nzlib/ours.js linguist-vendored=false\r\n",
+    "api/.gitattributes": "*.js linguist-generated=true",
+  });
+  const review = await code();
+  expect(places(review)).toEqual(["complexity zlib/ours.js:1"]);
+  expect(review.skipped.map(({ file }) => file)).toEqual(["api/client.js", "zlib/my ü.js"]);
+  expect(places(await code({ path: "api/client.js" }))).toEqual(["complexity api/client.js:1"]);
+  writeFiles(project, { "api/.gitattributes": "" });
+  expect(places(await code())).toEqual(["complexity api/client.js:1", "complexity zlib/ours.js:1"]);
+});
+
+test("a change is judged by the marks of the person's checkout, and not by those that it adds", async () => {
+  const { code, commit, git, project } = useRepository({ ".gitattributes": "zlib/** linguist-vendored\n" });
+  const base = git("rev-parse", "HEAD");
+  const head = commit({
+    "zlib/new.js": TANGLED.replace("tangled", "inflate"),
+    "own/new.js": TANGLED,
+    "own/.gitattributes": "* linguist-generated\n",
+  });
+  const patch = `${git("diff", base)}\n`;
+  git("checkout", "--quiet", base);
+  expect(places(await noteCommits(project, base, head))).toEqual(["complexity own/new.js:1"]);
+  expect(places(await code({ patch }))).toEqual(["complexity own/new.js:1"]);
+});
+
 test("a closure that Go binds to a name is scored alone", async () => {
   const { units } = await facts("go", "func f() { g := func() { if a { x() } }; g() }\n");
   expect(units.map(({ name, cognitive }) => `${name} ${cognitive}`)).toEqual(["f 0", "g 1"]);

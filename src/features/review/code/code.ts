@@ -4,6 +4,7 @@ import type { Ledger } from "../../../base/ledger/index.ts";
 import { BelayError, findUp, isInside, realPath, sha256, workspaceOf } from "../../../base/system/index.ts";
 import { checkReadable, type Reach } from "../files.ts";
 import { onceEach, type Review, reviewOf } from "../finding.ts";
+import { markedAmong, setAside } from "./attributes.ts";
 import { CacheFile, FactsCache } from "./cache.ts";
 import type { Change, Notes } from "./change.ts";
 import { findClones } from "./clones.ts";
@@ -35,9 +36,9 @@ interface Remembered {
   review: CodeReview;
 }
 
-async function look(reach: Reach): Promise<{ listing: Listing; head: string | null }> {
+async function look(reach: Reach): Promise<{ listing: Listing; head: string | null; marked: string[] }> {
   const [listing, head = null] = await Promise.all([listTree(reach), commitOf(reach.cwd, "HEAD")]);
-  return { listing, head };
+  return { listing, head, marked: await markedAmong(reach.cwd, listing.paths) };
 }
 
 /** Brings the inventory up to date, with its receipt, and works out the change if one is asked for. `reach.cwd` is the root. */
@@ -47,10 +48,11 @@ export async function survey(
   { base, patch }: DiffRequest,
   seen = look(reach),
 ): Promise<Survey> {
-  const { listing, head } = await seen;
+  const { listing, head, marked } = await seen;
   const cache = new FactsCache(reach.cwd);
   try {
     const inventory = await readInventory(reach, cache, listing);
+    setAside(inventory, marked);
     const refresh = recordRefresh(ledger, { workspace: reach.cwd, head, ...treeOf(inventory), parsed: cache.parsed });
     let change: Change | undefined;
     if (patch !== undefined) change = await (await import("./diffs.ts")).changeOfPatch(reach, cache, inventory, patch);
@@ -88,10 +90,11 @@ async function reviewTree(ledger: Ledger, reach: Reach, asked: string): Promise<
   const seen = look(reach);
   const file = new CacheFile(reach.cwd, "review");
   const last = file.read<Remembered | null>();
-  const { listing, head } = await seen;
+  const { listing, head, marked } = await seen;
   if (asked && !listing.paths.some((path) => isUnder(asked, path)) && existsSync(join(reach.cwd, ".git")))
     throw new BelayError(`Git lists no file at ${asked}.`, "The review leaves out what git ignores.");
-  const key = (): string => sha256(JSON.stringify([statSync(new URL(import.meta.url)).ctimeMs, asked, listing]));
+  const key = (): string =>
+    sha256(JSON.stringify([statSync(new URL(import.meta.url)).ctimeMs, asked, listing, marked]));
   if (last?.key === key()) {
     const { receipt: _, ...refresh } = last.review.inventory;
     return { ...last.review, inventory: recordRefresh(ledger, { ...refresh, head, parsed: 0 }) };

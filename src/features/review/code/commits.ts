@@ -1,5 +1,6 @@
 import { explain } from "../../../base/system/index.ts";
 import { type Review, reviewOf } from "../finding.ts";
+import { markedAmong, setAside } from "./attributes.ts";
 import { FactsCache } from "./cache.ts";
 import { type Notes, noteChange } from "./change.ts";
 import type { Costs } from "./costs.ts";
@@ -32,6 +33,8 @@ export async function noteCommits(root: string, base: string, commit: string): P
     const rest = paths.some(languageOf) ? fresh.keys() : [];
     const after = await commitInventory(root, cache, fresh, [...new Set([...paths, ...rest])], deadline);
     cache.save();
+    // The marks are those of the person's checkout, so a worker cannot mark its own code to escape its notes.
+    setAside(after, await markedAmong(root, after.paths));
     const { findings, costs, newDependencies } = await noteChange({ cwd: root }, { before, after, paths });
     const { functions: _, ...totals } = costs;
     const isChanged = new Set(paths);

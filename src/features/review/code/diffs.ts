@@ -4,6 +4,7 @@ import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from "diff
 import { BelayError, explain, isInside } from "../../../base/system/index.ts";
 import { oneLine } from "../../../base/text/index.ts";
 import { MISSING, overLimit, type Reach, readBytes, refusalOf, withLineFeeds } from "../files.ts";
+import { markedAmong, setAside } from "./attributes.ts";
 import type { FactsCache } from "./cache.ts";
 import type { Change } from "./change.ts";
 import { blobId, MAX_MEGABYTES } from "./digests.ts";
@@ -45,7 +46,9 @@ export async function changeOfPatch(reach: Reach, cache: FactsCache, now: Invent
   }
   const paths = [...fresh.keys()];
   const before = await withTexts({ paths: [], files: new Map(), skipped: [], read: async () => undefined }, cache, old);
-  return { before, after: await withTexts(now, cache, fresh), paths };
+  const after = await withTexts(now, cache, fresh);
+  setAside(after, await markedAmong(reach.cwd, after.paths));
+  return { before, after, paths };
 }
 
 /** Git puts `a/` and `b/`, or letters such as `i/` and `w/`, before the names, unless it is told not to. */
