@@ -19,6 +19,9 @@ test.each([
   ["repeats", "## One\n**Files:**\n- src/cart.ts\n## Two\n**Files:**\n- src/cart.ts\n- src/tax/rate.ts"],
   ["lines", "## Files\n\nCreate: `src/cart.ts`\n\nUpdate: `src/tax/rate.ts`"],
   ["steps", "## Steps\n1. Add `total()` to `src/cart.ts`.\n2. Read `rate.max` in `src/tax/rate.ts`."],
+  ["prose", "## Design\nWe change src/cart.ts. The rates (see src/tax/rate.ts) move, as Node.js and/or Vue.js need."],
+  ["links", "## Design\nEdit [the cart](src/cart.ts#L4) and src/tax/rate.ts:10, as https://a.test/lib/b.js does."],
+  ["a list of names", "## Design\n`src/cart.ts`, `src/tax/rate.ts`: for React/Next.js and Node.js/Express.js"],
   ["a task", "## Count references\n**Files:**\n- src/cart.ts\n- src/tax/rate.ts"],
   ["an aside", "## Files\n- src/cart.ts\n- src/tax/rate.ts\n## Related files\n- src/old.ts"],
 ])("finds a plan's files in %s", (_, text) => {

@@ -294,6 +294,26 @@ ${RENAMED}~~~
   ]);
 });
 
+test.each([
+  ["### Update `cartTotal`", []],
+  ["### Step 2: Modify cartTotal()", []],
+  ["## Steps\nChange the function `cartTotal(lines, rate)` to this:", []],
+  ["## Steps\n1. Rewrite `Cart.cartTotal`.", []],
+  ["### Add `cartTotal`", ["cartTotal"]],
+  ["### Update the checkout", ["cartTotal"]],
+  ["### Update the checkout to call `cartTotal`", ["cartTotal"]],
+])("a function that the plan says it changes is not its own prior art: %s", async (heading, searched) => {
+  const text = `# Discounts\n${heading}\n~~~ts\n${TOTAL.replace("line.price", "line.net")}~~~\n`;
+  const review = await useRepository(FILES).plan({}, { text });
+  expect(review.priorArt.map(({ symbol }) => symbol)).toEqual(searched);
+  expect(review.leads).toHaveLength(searched.length);
+});
+
+test("a new function is searched for, though its heading says that it is changed", async () => {
+  const text = `# Totals\n### Update \`amountDue\`\n~~~ts\n${RENAMED}~~~\n`;
+  expect(places(await useRepository(FILES).plan({}, { text }))).toEqual(["prior-art plan:4"]);
+});
+
 test("words alone drop no file, and make a requirement with nothing behind it a lead", async () => {
   const review = await useRepository(FILES).plan({
     requirements: ["AC1: Reject an empty cart", "AC1: Keep the cart", "Email a receipt"],

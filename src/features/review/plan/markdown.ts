@@ -3,6 +3,7 @@ import {
   described,
   idsIn,
   namesAddedIn,
+  namesChangedIn,
   pathIn,
   requirementIn,
   sourcesIn,
@@ -154,7 +155,7 @@ function readLists({ entries: all, blocks }: Section, place: Place, draft: Draft
 }
 
 /** The names that a section asks to add, and the code that it shows. */
-function readCode({ entries, blocks }: Section, { part, file: headed }: Place, draft: Draft): void {
+function readCode({ title, entries, blocks }: Section, { part, file: headed }: Place, draft: Draft): void {
   const blank = { uses: [], requirements: [] };
   let file = headed;
   let isAdding = false;
@@ -166,11 +167,13 @@ function readCode({ entries, blocks }: Section, { part, file: headed }: Place, d
     for (const name of listed ?? namesAddedIn(text))
       draft.symbols.push({ ...symbolIn(`\`${name}\``), ...blank, line, file, source: "added" });
   }
+  const edits = [title, ...entries].flatMap(({ text }) => namesChangedIn(text));
   for (const { text, line, language } of blocks.filter((block) => block.text.trim())) {
     const source = part === "symbols" ? undefined : "shown";
     const lines = text.trim().split("\n");
     if (!source && lines.length > 1 && lines.every((each) => /^[\w$]+\([^{}]*$/.test(each)))
       draft.symbols.push(...lines.map((signature, at) => ({ ...blank, signature, line: line + at, file: headed })));
-    else if (language || !source) draft.symbols.push({ ...blank, body: text, line, file: headed, language, source });
+    else if (language || !source)
+      draft.symbols.push({ ...blank, body: text, line, file: headed, language, source, edits });
   }
 }

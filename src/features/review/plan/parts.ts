@@ -24,7 +24,8 @@ export interface Plan {
   goal: string;
   requirements: Requirement[];
   files: (Item & { path: string; imports: string[] })[];
-  symbols: (Item & Planned)[];
+  /** `edits` is the names that the text around a block of code says it changes. */
+  symbols: (Item & Planned & { edits?: string[] })[];
   tests: (Item & { path?: string; name?: string })[];
   dependencies: (Item & { name: string })[];
 }

@@ -12,11 +12,16 @@ const NUMBERED = new RegExp(String.raw`^[^\w\`]{0,4}(${ID})\**(?:[:.)]| [—–-
 
 const PATH =
   /(?<=^|[\s`*(])(?:[\w.@~][\w.@[\]-]*\/(?:[\w.@[\]*/-]|\([a-z.-]+\))*(?:[\w/]|(?<=\/)\*\*?)|[\w.-]*\.[a-z]{1,6})(?=$|[\s`*,:;)])/;
+/** Outside a code span, a small letter and a folder with no dot tell a path from "React/Next.js" or an address. */
+const SOURCE =
+  /(?<=`)[\w.@/[\]-]{1,200}\.\w+(?=[`:])|(?<=^|[\s(*])[a-z_][\w-]{0,50}\/[\w./-]{1,200}\.\w+(?![\w/-]|\.\w)/g;
 const NAME = "`[A-Za-z_$][\\w$]*(?:\\([^`]{0,300})?`";
 const ADDED = new RegExp(
   String.raw`\b(?:add|create|write|implement|introduce|define|need|new)s?\b([^\`.\n]{0,30})(${NAME}(?:(?:,|,? and) ${NAME}){0,20})`,
   "gi",
 );
+const CHANGED =
+  /\b(?:update|modify|change|edit|fix|refactor|rewrite|extend|replace)s? (?:the )?(?:existing )?(?:function |method )?[`*]{0,3}(?:[\w$]+(?:\.|::)){0,3}([\w$]+)/gi;
 /** "Add a call to `save()`" adds no function. */
 const ELSEWHERE =
   /\b(?:to|in|into|for|of|from|with|on|after|before|above|below|near|beside|inside|under|like|using|calls?|tests?|imports?)\b/i;
@@ -61,9 +66,9 @@ export function pathIn(line: string): string | undefined {
   return quoted?.find(Boolean) ?? PATH.exec(start)?.[0];
 }
 
-/** The source files that a line names in code spans. */
+/** The source files that a line names in code spans, or by a path with a folder. */
 export function sourcesIn(line: string): string[] {
-  const paths = line.match(/(?<=`)[\w.@/[\]-]{1,200}\.\w+(?=[`:])/g) ?? [];
+  const paths = line.match(SOURCE) ?? [];
   return paths.filter((path) => languageOf(path) || OTHER_CODE.test(path));
 }
 
@@ -72,6 +77,11 @@ export function namesAddedIn(line: string): string[] {
   return [...line.matchAll(ADDED)]
     .flatMap(([, between = "", spans = ""]) => (ELSEWHERE.test(between) ? [] : spans.split("`")))
     .filter((span) => /\(|[a-z][A-Z]|[a-z]_/.test(span));
+}
+
+/** The words that a line says are to be changed. Any of them may name a function. */
+export function namesChangedIn(line: string): string[] {
+  return [...line.matchAll(CHANGED)].map(([, name]) => name as string);
 }
 
 /** The files of a list or a drawn tree, each with its folders and its comment, and with its place among the lines. */

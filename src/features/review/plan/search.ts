@@ -28,13 +28,15 @@ export async function searchSymbols(
   const usual = byUse.flatMap(([language]) => language ?? []);
   const planned = plan.files.flatMap(({ path }) => inventory.files.get(normalize(path))?.units ?? []);
   const changing = new Set(planned.map(({ name }) => name));
+  const taken = new Set(files.flatMap(({ units }) => units.map(({ name }) => name)));
   const existing = new Set(files.flatMap(({ units }) => units.map(({ name, print }) => `${name} ${print.text}`)));
 
   const found = new Map<unknown, { symbol: Plan["symbols"][number]; wanted: code.Wanted }>();
   for (const symbol of plan.symbols) {
     for (const wanted of await code.wantedIn(symbol, usual)) {
       // A plan shows the code that it will change, and may speak of one new function in several places.
-      if (symbol.source === "shown" && changing.has(wanted.name)) continue;
+      const isEdited = taken.has(wanted.name) && symbol.edits?.includes(wanted.name);
+      if (symbol.source === "shown" && (isEdited || changing.has(wanted.name))) continue;
       const key = symbol.source ? wanted.name : wanted;
       if (wanted.hasBody || !found.has(key)) found.set(key, { symbol, wanted });
       if (wanted.isUnread)
