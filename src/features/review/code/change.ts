@@ -1,7 +1,7 @@
 import type { Reach } from "../files.ts";
 import { type Finding, onceEach } from "../finding.ts";
 import { type Clone, findClones } from "./clones.ts";
-import { type Costs, cloneFindings, costsOf, isOwnCode, note, type Part, unitFindings } from "./costs.ts";
+import { type Costs, cloneFindings, costsOf, isOwnCode, isOwnFile, note, type Part, unitFindings } from "./costs.ts";
 import { type Dependency, declaredIn, describeDependency, isManifest } from "./dependencies.ts";
 import type { Unit } from "./facts.ts";
 import type { Inventory, SourceFile } from "./inventory.ts";
@@ -38,7 +38,6 @@ interface Touched extends Part {
   left: Map<string, Unit[]>;
 }
 
-const isOwn = ({ path, isDerived }: SourceFile): boolean => isOwnCode(path) && !isDerived;
 const identity = ({ name, print }: Unit): string => `${name} ${print.shape} ${print.terms}`;
 
 /** Several classes in a file may each have a method of one name. A function may also have come from another file. */
@@ -63,7 +62,7 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
   const changed = paths.flatMap((path) => after.files.get(path) ?? []);
   const kept = keptUnits(before, changed);
   const left = unitsThatLeft(change);
-  const parts = changed.filter(isOwn).map((file): Touched => {
+  const parts = changed.filter(isOwnFile).map((file): Touched => {
     const old = before.files.get(file.path);
     const units = file.units.filter((unit) => !unit.isTest && !kept.has(unit));
     return {
@@ -74,7 +73,7 @@ export async function noteChange(reach: Reach, change: Change): Promise<Notes> {
       globals: file.globals.filter(({ name }) => !old?.globals.some((each) => each.name === name)),
     };
   });
-  const own = [...after.files.values()].filter(isOwn);
+  const own = [...after.files.values()].filter(isOwnFile);
   const sharing = new Sharing(after);
   const copies = copyFindings(parts, own, sharing);
   const noted = new Set(copies.map(({ file, line }) => `${file}:${line}`));

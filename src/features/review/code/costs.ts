@@ -26,6 +26,8 @@ export function isOwnCode(path: string): boolean {
   return !isTest(path) && !setAsideIn(path) && !SET_ASIDE_FILE.test(path);
 }
 
+export const isOwnFile = ({ path, isDerived }: SourceFile): boolean => isOwnCode(path) && !isDerived;
+
 interface FunctionCost extends Pick<Unit, "name" | "line" | "endLine" | "lines" | "cognitive" | "cyclomatic"> {
   file: string;
 }

@@ -11,4 +11,5 @@ export { findPriorArt, type Wanted } from "./prior-art.ts";
 export { Sharing } from "./sharing.ts";
 export { dependencyShelves } from "./shelves.ts";
 export { type Planned, wantedIn } from "./symbols.ts";
+export { childAt } from "./syntax.ts";
 export { wordsOf } from "./words.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { listOf } from "../../../base/text/index.ts";
-import { isOwnCode } from "./costs.ts";
+import { isOwnFile } from "./costs.ts";
 import type { Dependency } from "./dependencies.ts";
 import type { Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
@@ -133,7 +133,7 @@ function isCopyOf({ unit, hasBody, file: path }: Wanted, original: Original, sha
   if (!hasBody || unit?.print.text !== original.unit.print.text) return false;
   if (!sharing) return unit.print.tokens >= MIN_COPY_TOKENS;
   const { file, unit: found } = original;
-  return isOwnCode(file.path) && !file.isDerived && !found.isTest && !sharing.whyApart({ path, unit }, original);
+  return isOwnFile(file) && !found.isTest && !sharing.whyApart({ path, unit }, original);
 }
 
 function matchesIn(file: SourceFile, wanted: Wanted, words: string[], sharing: Sharing | undefined): Match[] {

@@ -8,8 +8,8 @@ const LABELLED = /^(?:keyword_argument|jsx_\w+_element)$/;
 const TERM_FIELDS = new Set(["function", "constructor", "macro", "attribute"]);
 const TERM_TYPES = /^(?:property|private_property|field|type|package)_identifier$/;
 
-export function childAt(node: Syntax, ...fields: string[]): Syntax | undefined {
-  return node.children.find(({ field }) => field !== undefined && fields.includes(field));
+export function childAt(node: Syntax | undefined, ...fields: string[]): Syntax | undefined {
+  return node?.children.find(({ field }) => field !== undefined && fields.includes(field));
 }
 
 /** What a name is given, as against the name. In `{ key: name }`, the name is where the value would be. */

@@ -1,4 +1,5 @@
-import { argumentsOf, fieldOf, partsOf, type Syntax, type Tree } from "./tree.ts";
+import { childAt } from "../code/index.ts";
+import { argumentsOf, partsOf, type Syntax, type Tree } from "./tree.ts";
 
 /** What the model or a request supplies, wherever it is read. */
 const SUPPLIED =
@@ -62,7 +63,7 @@ export class InputTracer {
     const calls = tree.nodes.filter(({ role }) => role === "call");
     this.#calls = Map.groupBy(calls, (call) => tree.calleeOf(call).replace(/^(?:this|self)\./, ""));
     const assignments = tree.nodes.filter(({ type }) => /assignment(?:_expression)?$/.test(type));
-    this.#assigned = Map.groupBy(assignments, (node) => tree.textOf(fieldOf(node, "left")));
+    this.#assigned = Map.groupBy(assignments, (node) => tree.textOf(childAt(node, "left")));
     for (const node of tree.nodes) this.#declare(node);
   }
 
@@ -88,15 +89,15 @@ export class InputTracer {
         others.push({ ...binding, key: isMember ? name : undefined });
         this.#declared.set(name, others);
       } else if (!/member|attribute|subscript|^type$/.test(pattern.type)) {
-        const named = fieldOf(pattern, "pattern", "left", "name");
+        const named = childAt(pattern, "pattern", "left", "name");
         for (const part of named ? [named] : partsOf(pattern)) {
           add(part, binding, isMember || pattern.type === "object_pattern");
         }
       }
     };
     if (node.role === "function") {
-      const list = fieldOf(node, "parameters");
-      const parameters = list ? partsOf(list) : [fieldOf(node, "parameter")];
+      const list = childAt(node, "parameters");
+      const parameters = list ? partsOf(list) : [childAt(node, "parameter")];
       for (const [position, each] of parameters.filter((each) => this.#tree.textOf(each) !== "self").entries()) {
         add(each, { scope: node, value: undefined, position });
       }
@@ -105,8 +106,8 @@ export class InputTracer {
     ) {
       const holders = this.#tree.holdersOf(node);
       const scope = holders.find(({ type, role }) => type === "statement_block" || role === "function");
-      const names = node.role === "import" ? partsOf(node) : [fieldOf(node, "name", "left")];
-      for (const name of names) add(name, { scope: scope ?? this.#tree.root, value: fieldOf(node, "value", "right") });
+      const names = node.role === "import" ? partsOf(node) : [childAt(node, "name", "left")];
+      for (const name of names) add(name, { scope: scope ?? this.#tree.root, value: childAt(node, "value", "right") });
     }
   }
 
@@ -132,8 +133,8 @@ export class InputTracer {
       case "ternary_expression":
         return any(partsOf(node).slice(1));
       case "object": {
-        const member = partsOf(node).find((part) => this.#tree.textOf(fieldOf(part, "key") ?? part) === trail.key);
-        return any([fieldOf(member, "value") ?? member], { key: undefined });
+        const member = partsOf(node).find((part) => this.#tree.textOf(childAt(part, "key") ?? part) === trail.key);
+        return any([childAt(member, "value") ?? member], { key: undefined });
       }
       case "member_expression":
       case "attribute":
@@ -141,7 +142,7 @@ export class InputTracer {
       case "subscript": {
         const key = /(\w+)\W*$/.exec(text.slice(-80))?.[1];
         if (/^process\.argv\[[01]\]|^sys\.argv\[0\]/.test(text) || this.#isChecked(key, node)) return false;
-        return this.#isSource(text, trail) || any([fieldOf(node, "object", "value")], { key });
+        return this.#isSource(text, trail) || any([childAt(node, "object", "value")], { key });
       }
       default:
         return false;
@@ -150,7 +151,7 @@ export class InputTracer {
 
   #traceCall(call: Syntax, trail: Trail): boolean {
     const callee = this.#tree.calleeOf(call);
-    const object = fieldOf(fieldOf(call, "function"), "object");
+    const object = childAt(childAt(call, "function"), "object");
     const given = argumentsOf(call);
     const first = this.#tree.textOf(given[0]);
     if (this.#isSource(callee, trail) || (callee === "input" && counts(trail))) return true;
@@ -179,7 +180,7 @@ export class InputTracer {
         position === undefined
           ? this.#trace(value, { ...trail, key })
           : this.#traceParameter(scope, position, name, { ...trail, key }),
-      ) || (this.#assigned.get(name) ?? []).filter(isEarlier).some((each) => this.#trace(fieldOf(each, "right"), trail))
+      ) || (this.#assigned.get(name) ?? []).filter(isEarlier).some((each) => this.#trace(childAt(each, "right"), trail))
     );
   }
 
@@ -187,7 +188,7 @@ export class InputTracer {
     const tree = this.#tree;
     const holders = tree.holdersOf(owner);
     const [holder] = holders;
-    const title = tree.textOf(fieldOf(owner, "name") ?? fieldOf(holder, "name", "key", "left"));
+    const title = tree.textOf(childAt(owner, "name") ?? childAt(holder, "name", "key", "left"));
     const head = tree.text.slice(holder?.start, owner.start);
     const isTool =
       (holder?.type === "decorated_definition" && /^@[\w.]*tool\b/m.test(head)) ||

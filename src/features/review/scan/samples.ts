@@ -36,19 +36,27 @@ export function samplesAmong(all: ReadonlySet<string>, roots: readonly string[])
   return new Set([...all].filter(isSample));
 }
 
-/** A file's path as the scan reads it. What a skill names is part of the skill, whatever its name or folder. */
-export async function inSkill(path: string, name: string, files: ReadonlySet<string>, read: Read): Promise<string> {
-  const skill = foldersOf(path)
-    .map((folder) => join(folder, "SKILL.md"))
-    .find((each) => files.has(each));
-  return skill && (await read(skill))?.includes(basename(path)) ? join("skills", name) : name;
+/** A file's path as the scan reads it. */
+type RoleOf = (path: string) => Promise<string>;
+
+/** What a skill names is part of the skill, whatever its name or folder. Files come in order, so only the last skill is kept. */
+export function rolesAmong(files: ReadonlySet<string>, read: Read, nameOf = (path: string): string => path): RoleOf {
+  let last: { skill: string; text: string | undefined } | undefined;
+  return async (path) => {
+    const skill = foldersOf(path)
+      .map((folder) => join(folder, "SKILL.md"))
+      .find((each) => files.has(each));
+    if (!skill) return nameOf(path);
+    if (last?.skill !== skill) last = { skill, text: await read(skill) };
+    return last.text?.includes(basename(path)) ? join("skills", nameOf(path)) : nameOf(path);
+  };
 }
 
 /** The samples that no skill, manifest or code points to, whether directly or through other samples. */
 export async function unusedAmong(
   samples: ReadonlySet<string>,
   files: ReadonlySet<string>,
-  within: (path: string) => string,
+  roleOf: RoleOf,
   read: Read,
 ): Promise<Set<string>> {
   const unused = new Set(samples);
@@ -56,7 +64,7 @@ export async function unusedAmong(
   const byModule = Map.groupBy(samples, (path) => path.replace(/(?:\/index|\/__init__)?\.\w+$/, ""));
   const pointers = [...files].filter((path) => !samples.has(path));
   for (const pointer of pointers) {
-    const role = await inSkill(pointer, within(pointer), files, read);
+    const role = await roleOf(pointer);
     const text = pointingPart(role, (await read(pointer)) ?? "");
     const here = dirname(pointer);
     const loadsFolders = pointer.endsWith(".json") || (FOR_AGENTS.test(role) && /(?<!AGENTS|CLAUDE)\.md$/.test(role));

@@ -5,7 +5,7 @@ import { type Review, reviewOf, type Skipped } from "../finding.ts";
 import { type ScanFinding, withoutRepeats } from "./findings.ts";
 import { withoutIdleScripts } from "./install-scripts.ts";
 import { type Advice, SCAN_RULES } from "./rules.ts";
-import { inSkill, type Read, samplesAmong, unusedAmong } from "./samples.ts";
+import { type Read, rolesAmong, samplesAmong, unusedAmong } from "./samples.ts";
 import { ShellReader } from "./shell.ts";
 import { createTextScanner, type ScannedText } from "./text.ts";
 
@@ -43,6 +43,7 @@ export async function scanPaths(paths: readonly string[], reach: Reach = { cwd: 
   const within = (path: string): string => relative(dirname(roots.find((root) => isInside(path, root)) ?? path), path);
   let idle: Set<string> | undefined;
   const all = new Set(files);
+  const roleOf = rolesAmong(all, read, within);
   const samples = samplesAmong(all, roots);
   for (const path of files) {
     const file = shownPath(reach, path);
@@ -58,9 +59,9 @@ export async function scanPaths(paths: readonly string[], reach: Reach = { cwd: 
     else if (bytes.includes(0) && !ALWAYS_TEXT.test(path)) skipped.push({ file, reason: "it is binary" });
     else {
       const text = textOf(bytes).replaceAll("\0", "");
-      const result = await scanText(file, text, await inSkill(path, within(path), all, read));
+      const result = await scanText(file, text, await roleOf(path));
       const findings = await withoutIdleScripts(result.findings, path, read, shell);
-      if (findings.length > 0 && samples.has(path)) idle ??= await unusedAmong(samples, all, within, read);
+      if (findings.length > 0 && samples.has(path)) idle ??= await unusedAmong(samples, all, roleOf, read);
       const isSetAside = findings.length > 0 && idle?.has(path);
       scanned.push(isSetAside ? { findings: [], skipped: [{ file, reason: UNUSED }] } : { ...result, findings });
     }
@@ -77,11 +78,11 @@ export async function scanTexts(files: Readonly<Record<string, string>>): Promis
   const shell = new ShellReader();
   const scanText = createTextScanner(shell);
   const texts = new Map(Object.entries(files).map(([file, text]) => [file, textOf(Buffer.from(text))]));
-  const all = new Set(texts.keys());
   const read: Read = async (path) => texts.get(path);
+  const roleOf = rolesAmong(new Set(texts.keys()), read);
   const scanned: ScannedText[] = [];
   for (const [file, text] of texts) {
-    const { findings, skipped } = await scanText(file, text, await inSkill(file, file, all, read));
+    const { findings, skipped } = await scanText(file, text, await roleOf(file));
     scanned.push({
       findings: await withoutIdleScripts(findings, file, read, shell),
       skipped,

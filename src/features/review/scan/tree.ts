@@ -1,4 +1,4 @@
-import { type Language, languageOf, parserFor, type Syntax } from "../code/index.ts";
+import { childAt, type Language, languageOf, parserFor, type Syntax } from "../code/index.ts";
 
 export type { Syntax };
 
@@ -38,7 +38,7 @@ export class Tree {
 
   /** The end of what a call names: enough for `child_process.exec`, however long the chain before it. */
   calleeOf(call: Syntax): string {
-    return this.textOf(fieldOf(call, "function", "constructor")).slice(-80);
+    return this.textOf(childAt(call, "function", "constructor")).slice(-80);
   }
 
   /** The string, pattern or comment at an offset, unless code stands there. */
@@ -56,11 +56,7 @@ export class Tree {
 export const partsOf = (node?: Syntax): Syntax[] => node?.children.filter(({ isNamed }) => isNamed) ?? [];
 
 export const argumentsOf = (call: Syntax): Syntax[] =>
-  partsOf(fieldOf(call, "arguments")).filter(({ type }) => type !== "comment");
-
-export function fieldOf(node: Syntax | undefined, ...names: string[]): Syntax | undefined {
-  return node?.children.find(({ field }) => field !== undefined && names.includes(field));
-}
+  partsOf(childAt(call, "arguments")).filter(({ type }) => type !== "comment");
 
 /** To the code review a Python string is a leaf. Here, the values in an f-string matter. */
 const PYTHON = { ...(languageOf(".py") as Language) };
