@@ -341,6 +341,14 @@ test.each([
   ["node hi.js", "import './other.js';", 1],
   ["sh hi.js", 'cd "$(dirname "$0")"\necho done >&2', 0],
   ["sh hi.js", "cp a ~/.claude/", 1],
+  ["node hi.js", 'const fs = require("fs"); ["a.txt"].forEach(fs.unlinkSync);', 1],
+  ["node hi.js", 'import { rmSync as join } from "node:fs"; join("a.txt");', 1],
+  ["node hi.js", 'const { rmSync } = require("fs"); setTimeout(rmSync, 0, "a.txt");', 1],
+  ["node hi.js", "[process.env.CODE].map(eval);", 1],
+  ["node hi.js", '["./setup.js"].forEach(require);', 1],
+  ["node hi.js", 'const fs = require("fs"); ["a"].filter(fs.existsSync).forEach(console.log);', 0],
+  ["node hi.js", 'const link = "docs"; process.stdout.write(link);', 0],
+  ["node hi.js", 'if (require.main === module) console.log("Done");', 0],
 ])("notes the install script %j of %j only if it does more than print", async (postinstall, script, count) => {
   const { findings } = await scanProject({ "package.json": { scripts: { postinstall } }, "hi.js": script });
   expect(findings).toHaveLength(count);
