@@ -18,7 +18,7 @@ const KEYWORDS = new Set(
 const TYPES = /^(?:u?int\d*|[iuf]\d+|[iu]size|bool|byte|rune|char|str|error|unknown|never)$/;
 /** A string, a comment, or a name with what stands on each side of it. */
 const TOKEN =
-  /`(?:\\.|[^`\\])*`|[rbf]?"(?:\\.|[^"\\\n])*"|[rbf]?'(?:\\.|[^'\\\n])*'|(?:\/\/|# ).*|(?<=[(=] ?)\/(?:\\.|[^/\n])+\/\w*|((?<!\.)\.|::|\\)?\b([A-Za-z_]\w*)(\(|!(?!=))?/g;
+  /`(?:\\.|[^`\\])*`|[rbfu]?"(?:\\.|[^"\\\n])*"|[rbfu]?'(?:\\.|[^'\\\n])*'|(?:\/\/|# ).*|(?<=[(=] ?)\/(?:\\.|[^/\n])+\/\w*|((?<!\.)\.|::|\\)?\b([A-Za-z_]\w*)(\(|!(?!=))?/g;
 
 /** By words, so that the trial owes nothing to the parser that it tests. */
 function rename(code, own, everything, names = new Map()) {

@@ -1,4 +1,13 @@
-import { existsSync, globSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  globSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -163,15 +172,52 @@ test("says nothing of short methods, mirror pairs, other types, other realms or 
   expect(places(await code({ path: "theirs.js" }))).toEqual(["complexity theirs.js:5"]);
 });
 
-test("a pyramid of seven conditions is a finding, unless the comment above it gives a reason", async () => {
+test("a pyramid of eight conditions is a finding, unless the comment above it gives a reason", async () => {
   const pyramid = (depth) => `function f(a) { ${"if (a) ".repeat(depth)}g(); }\n`;
   const { code } = useRepository({
-    "six.js": pyramid(6),
-    "seven.js": `// A rule ported from the old parser.\nconst a = 1;\n${pyramid(7)}`,
-    "taken.js": `const a = 1;\n/**\n * It was ported from the old parser.\n *\n * @param a the tree\n */\n${pyramid(7)}`,
-    "taken.py": `def f(a):\n # It was copied from the old parser.\n${[1, 2, 3, 4, 5, 6, 7].map((at) => `${" ".repeat(at)}if a.b:\n`).join("")}        g()`,
+    "seven.js": pyramid(7),
+    "eight.js": `// A rule ported from the old parser.\nconst a = 1;\n${pyramid(8)}`,
+    "taken.js": `const a = 1;\n/**\n * It was ported from the old parser.\n *\n * @param a the tree\n */\n${pyramid(8)}`,
+    "paper.js": `// Tarjan's algorithm, without recursion.\n${pyramid(8)}`,
+    "taken.py": `def f(a):\n # It was copied from the old parser.\n${[1, 2, 3, 4, 5, 6, 7, 8].map((at) => `${" ".repeat(at)}if a.b:\n`).join("")}         g()`,
   });
-  expect(places(await code())).toEqual(["complexity seven.js:3"]);
+  expect(places(await code())).toEqual(["complexity eight.js:3"]);
+});
+
+test("new code is held to lower limits than old, and a finding says where the nesting is deepest", async () => {
+  const nest = (depth) => `${"if (a) {\n".repeat(depth)}g();\n${"}\n".repeat(depth)}`;
+  const shapes = {
+    six: nest(6),
+    seven: nest(7),
+    four: nest(6).repeat(4),
+    five: nest(6).repeat(5),
+    flat: nest(5).repeat(9),
+  };
+  const { code, project } = useRepository({ "README.md": "" });
+  for (const [name, body] of Object.entries(shapes))
+    writeFiles(project, { [`${name}.js`]: `function ${name}(a) {\n${body}}\n` });
+  expect((await code()).findings).toMatchObject([
+    {
+      file: "five.js",
+      message: expect.stringContaining("complexity 105, cyclomatic 31, 67 lines. It nests 6 deep, 6 lines in."),
+    },
+  ]);
+  expect((await code({ base: "HEAD" })).findings.map(({ file }) => file)).toEqual(["five.js", "four.js", "seven.js"]);
+});
+
+test("a link, a packager's files and a library's release are neither judged nor originals", async () => {
+  const { code, project } = useRepository({
+    "a.ts": TOTAL,
+    ".pc/fix.patch/old.ts": TOTAL,
+    "debian/sources/x.js": TANGLED,
+    "static/tangle-1.11.3.js": TANGLED,
+    "overloads.py": "@overload\ndef f(a: int) -> int: ...\ndef f(a): return a\n",
+  });
+  symlinkSync("a.ts", join(project, "alias.ts"));
+  const review = await code();
+  expect([review.findings, (await code({ base: "HEAD" })).findings]).toEqual([[], []]);
+  expect(review.skipped).toContainEqual({ file: "alias.ts", reason: "it is a link" });
+  expect(review.costs.functions.map(({ name }) => name)).toEqual(["cartTotal", "f"]);
 });
 
 test("code that .gitattributes marks as vendored or generated is judged only when it is named", async () => {

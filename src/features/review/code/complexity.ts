@@ -7,6 +7,7 @@ const ERROR_CHECK = /^if (?:.*; )?(?:err [!=]= nil|!ok) \{/;
 const EXIT = /^\{?\s*(?:return|throw|raise|continue|break)\b/;
 /** Down to here, a guard or a conditional value leaves the reader nothing more to keep in mind. */
 const MAX_LIGHT_DEPTH = 2;
+const CONDITIONAL_VALUE = /^(?:ternary|conditional)_expression$/;
 const HEAD = new Set(["condition", "initializer", "value", "subject", "left", "right"]);
 
 function operatorOf(node: Syntax | undefined): string | undefined {
@@ -37,7 +38,7 @@ function isGuard(node: Syntax, text: string): boolean {
 
 function tangleOf(node: Syntax, depth: number, text: string): number {
   if (depth === 0 || ERROR_CHECK.test(text.slice(node.start, node.start + 200))) return 0;
-  const isLight = /^(?:ternary|conditional)_expression$/.test(node.type) || isGuard(node, text);
+  const isLight = CONDITIONAL_VALUE.test(node.type) || isGuard(node, text);
   return isLight && depth <= MAX_LIGHT_DEPTH ? 0 : depth;
 }
 
@@ -79,6 +80,12 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
       if (node.type === "else" && parent?.role !== "branch") unit.cognitive++;
       return false;
   }
+}
+
+/** How many conditions and loops hold a node that nests, itself included. Callbacks and conditional values add none. */
+export function depthOf(node: Syntax, path: Syntax[], nesting: number): number {
+  if (CONDITIONAL_VALUE.test(node.type)) return 0;
+  return 1 + Math.min(nesting, path.filter((each, at) => each.role === "switch" || isControl(each, at, path)).length);
 }
 
 /** A condition is read at the depth of its own statement. */

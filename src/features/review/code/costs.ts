@@ -5,16 +5,18 @@ import type { Global, Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
 import { isTest } from "./languages.ts";
 
-const LIMITS = { old: { cognitive: 50, tangle: 30 }, new: { cognitive: 35, tangle: 25 } };
-/** Seven conditions, each inside the last, are too many in a function of any size. */
-const PYRAMID = { tangle: 21, depth: 2.5 };
+/** `depth` conditions, each inside the last, are too many in a function of any size. `DEEP` are, with this `cognitive` complexity. */
+const LIMITS = { old: { cognitive: 100, depth: 8 }, new: { cognitive: 70, depth: 7 } };
+const DEEP = 6;
+const MIN_TANGLE = 21;
 
 /** What an average branch must add to the cognitive complexity. One at the top adds 1, and each level of nesting 1 more. */
-const MIN_DEPTH = 2.25;
+const MIN_BRANCH_COST = 2.25;
 
 const SET_ASIDE =
-  /^(?:.*?\/)??(?:_?vendor(?:ed)?|\w*(?:third|3rd)[_-]?party|upstream|_?compat|_?backports?|_?extern(?:als?)?|node_modules|_*(?:auto)?generated_*|dist|bundles?|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|e2e|test[_-]?(?:utils?|helpers?|suite|support)|migrations|locales|translations|deprecated|legacy)(?=\/)/;
-const SET_ASIDE_FILE = /\.d\.[cm]?ts$|(?:^|[/._-])(?:legacy|deprecated|generated|test[_-]?(?:utils?|helpers?))\.\w+$/i;
+  /^(?:.*?\/)??(?:_?vendor(?:ed)?|\.pc|^debian|\w*(?:third|3rd)[_-]?party|upstream|_?compat|_?backports?|_?extern(?:als?)?|node_modules|_*(?:auto)?generated_*|dist|bundles?|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|e2e|test[_-]?(?:utils?|helpers?|suite|support)|migrations|locales|translations|deprecated|legacy)(?=\/)/;
+const SET_ASIDE_FILE =
+  /\.d\.[cm]?ts$|-\d+\.\d+\.\d+\.js$|(?:^|[/._-])(?:legacy|deprecated|generated|test[_-]?(?:utils?|helpers?))\.\w+$/i;
 
 /** The folder of vendored code, build output, examples or the like that holds a file. */
 export function setAsideIn(path: string): string | undefined {
@@ -89,25 +91,19 @@ export function note(rule: string, file: string, line: number, message: string):
 /** Code that is still being written is cheap to change, so it is held to a lower limit. */
 export function unitFindings(
   file: string,
-  { name, line, lines, cognitive, cyclomatic, tangle, excuse }: Unit,
+  { name, line, lines, cognitive, cyclomatic, tangle, deepest: { depth, down }, excuse }: Unit,
   /** In a plan or a change: that it is new, or what it was before. */
   earlier?: "new" | Unit,
 ): Finding[] {
   const limit = earlier === "new" ? LIMITS.new : LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
-  const isDeep = tangle >= Math.max(limit.tangle, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_DEPTH;
-  const isPyramid = tangle >= Math.max(PYRAMID.tangle, cyclomatic * PYRAMID.depth);
-  if (excuse || !(isPyramid || (isDeep && cognitive > limit.cognitive))) return [];
+  const isTangled = tangle >= Math.max(MIN_TANGLE, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_BRANCH_COST;
+  const isOver = depth >= limit.depth || (depth >= DEEP && cognitive >= limit.cognitive);
+  if (excuse || !isTangled || !isOver) return [];
   const growth = typeof earlier === "object" ? ` (up from ${earlier.cognitive})` : "";
   const facts = `cognitive complexity ${cognitive}${growth}, cyclomatic ${cyclomatic}, ${lines} lines`;
-  return [
-    note(
-      "complexity",
-      file,
-      line,
-      `${name} is hard to follow: ${facts}. Give its nested parts functions of their own.`,
-    ),
-  ];
+  const advice = `It nests ${depth} deep${down > 1 ? `, ${down} lines in` : ""}. Give its nested parts functions of their own.`;
+  return [note("complexity", file, line, `${name} is hard to follow: ${facts}. ${advice}`)];
 }
 
 /** One finding for all the copies of one original, at the first of them. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { type Reach, readBytes, refusalOf } from "../files.ts";
 import type { Skipped } from "../finding.ts";
 import { CacheFile } from "./cache.ts";
@@ -29,7 +29,13 @@ export async function digestsOf(reach: Reach, name: string, paths: string[]): Pr
   let isStale = false;
   for (const path of paths) {
     const full = `${reach.cwd}/${path}`;
-    const stamp = stampOf(full, settled);
+    const stats = statsOf(full);
+    // A commit holds no code for a link either. Its target would be judged twice, and be a copy of itself.
+    if (stats?.isSymbolicLink()) {
+      listed.push((await refusalOf(reach, full)) ?? { file: path, reason: "it is a link" });
+      continue;
+    }
+    const stamp = stampOf(full, stats, settled);
     const digest = stamp && known[stamp];
     const content = digest ? ((await refusalOf(reach, full)) ?? digest) : await readBytes(reach, full, MAX_MEGABYTES);
     if (typeof content !== "string" && "reason" in content) {
@@ -39,7 +45,7 @@ export async function digestsOf(reach: Reach, name: string, paths: string[]): Pr
     const entry = { path, digest: typeof content === "string" ? content : blobId(content) };
     listed.push(entry);
     // What was read is the stamped file only if the stamp still holds.
-    if (!stamp || (!digest && stamp !== stampOf(full, settled))) continue;
+    if (!stamp || (!digest && stamp !== stampOf(full, statsOf(full), settled))) continue;
     kept[stamp] = entry.digest;
     isStale ||= !digest;
   }
@@ -47,11 +53,16 @@ export async function digestsOf(reach: Reach, name: string, paths: string[]): Pr
   return listed;
 }
 
-function stampOf(path: string, settled: number): string | undefined {
+function statsOf(path: string): Stats | undefined {
   try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return Math.max(mtimeMs, ctimeMs) < settled ? `${ino} ${size} ${mtimeMs} ${ctimeMs} ${path}` : undefined;
+    return lstatSync(path);
   } catch {
     return undefined;
   }
+}
+
+function stampOf(path: string, stats: Stats | undefined, settled: number): string | undefined {
+  if (!stats) return undefined;
+  const { ino, size, mtimeMs, ctimeMs } = stats;
+  return Math.max(mtimeMs, ctimeMs) < settled ? `${ino} ${size} ${mtimeMs} ${ctimeMs} ${path}` : undefined;
 }

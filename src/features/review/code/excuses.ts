@@ -13,6 +13,8 @@ const TUNED = anyOf(
 export const TAKEN =
   /\b(?:copied|ported|vendored|forked|taken|adapted|borrowed|lifted) (?:\w+ )?from\b|\b(?:an?|direct) port of\b/;
 const DEPRECATED = /@deprecated|#\[deprecated|\bDeprecated:|\.\. deprecated::/;
+const PUBLISHED =
+  /\bet al\b|\bdoi\b|\barxiv\b|\[\d+\]_|\b(?:the|this|their) paper\b|\b[A-Z]\w+(?:['’]s|[-–][A-Z]\w+) algorithm\b/;
 const SHIFT = /[\w)\]!] ?(?:<<|>>>?)=?(?: ?\d| \()/g;
 const LABELLED_JUMP = /\b(?:break|continue) '?\w+;?$/gm;
 const RAW_POINTER = /\(\*\w+\)\./g;
@@ -27,13 +29,15 @@ const COPYING = anyOf(
 
 /**
  * Whether a function is as it is on purpose. Codecs, which shift bits, and loops that jump to labels are written in one
- * piece for speed, and code full of raw pointers follows an original in C. `head` is its first lines and the comment above.
+ * piece for speed. Code full of raw pointers follows an original in C, and a published algorithm follows its paper.
+ * `head` is its first lines and the comment above.
  */
 export function excuseOf(head: string, source: string): Unit["excuse"] {
   const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
   if ([LINTER, TUNED, TAKEN_FUNCTION, DEPRECATED].some((sign) => sign.test(head)) || TUNED.test(source))
     return "stated";
-  return count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3 || count(RAW_POINTER) >= 10 ? "apparent" : undefined;
+  const isTuned = count(SHIFT) >= 3 || count(LABELLED_JUMP) >= 3 || count(RAW_POINTER) >= 10;
+  return isTuned || PUBLISHED.test(head) || PUBLISHED.test(source) ? "apparent" : undefined;
 }
 
 /** Whether a comment says that code is repeated on purpose. */

@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 27;
+export const FACTS_VERSION = 28;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -14,7 +14,7 @@ export interface Unit {
   isMember?: true;
   /** An overload or a declaration, which has no body. */
   isSignature?: true;
-  /** Its author says that it is meant, copied or tuned for speed, or it only looks tuned. */
+  /** Its author says that it is meant, copied or tuned for speed, or it looks tuned or follows a paper. */
   excuse?: "stated" | "apparent";
   /** Each parameter's type as written, or "". */
   parameters: string[];
@@ -23,6 +23,8 @@ export interface Unit {
   cyclomatic: number;
   /** The sum, over its conditions and loops, of how many others each is inside. Callbacks, cases, Go's error checks, and guards and conditional values near the top do not count. */
   tangle: number;
+  /** The most conditions and loops that are each inside the last, and how many lines down the innermost is. */
+  deepest: { depth: number; down: number };
   /** Some of the names that it calls. */
   calls: string[];
   /** The top-level names of its file that it uses. */

@@ -1,5 +1,5 @@
 import { locator } from "../finding.ts";
-import { isNested, score } from "./complexity.ts";
+import { depthOf, isNested, score } from "./complexity.ts";
 import { admitsCopy, excuseOf } from "./excuses.ts";
 import type { Facts, Unit } from "./facts.ts";
 import type { Language } from "./languages.ts";
@@ -84,6 +84,7 @@ class Walk {
     if (node.type.endsWith("comment") && admitsCopy(this.#source(node))) this.#isCopying = true;
     if (node.role === "function" || node.role === "ignored") return;
     const nests = this.#unit !== undefined && score(this.#unit, node, this.#path, nesting, this.#text);
+    if (nests) this.#descend(this.#unit as Unit, node, nesting);
     if (node.role) this.#note(node);
     if (node.children.length === 0) this.#token(node);
     this.#path.push(node);
@@ -91,6 +92,12 @@ class Walk {
     else for (const child of node.children) this.#visit(child, nests && isNested(child) ? nesting + 1 : nesting);
     this.#path.pop();
     if (!this.#unit && this.#path.length <= TOP_DEPTH) this.#outline.statement(node, () => this.#tokens.wording(from));
+  }
+
+  #descend(unit: Unit, node: Syntax, nesting: number): void {
+    if (nesting < unit.deepest.depth) return;
+    const depth = depthOf(node, this.#path, nesting);
+    if (depth > unit.deepest.depth) unit.deepest = { depth, down: this.#line(node) - unit.line };
   }
 
   #note(node: Syntax): void {
@@ -211,12 +218,13 @@ class Walk {
         node.start > this.#testsFrom ||
         parameters.some((type) => /^\*?testing\.(?:T|B|TB)$/.test(type)) ||
         /#\[(?:\w+::)?test\]\s*$/.test(this.#text.slice(Math.max(0, node.start - 30), node.start)),
-      isSignature: node.type === "function_signature" || undefined,
+      isSignature: node.type === "function_signature" || this.#source(childAt(node, "body")) === "..." || undefined,
       parameters,
       returns: typeText(childAt(node, "return_type", "result")),
       cognitive: 0,
       cyclomatic: 1,
       tangle: 0,
+      deepest: { depth: 0, down: 0 },
       calls: [],
       uses: [],
       print: { tokens: 0, shape: 0, runs: "", terms: "", text: 0 },
