@@ -57,16 +57,11 @@ export const ALWAYS: PhraseRule[] = [
     fault: "has a plainer word",
     phrases: table(`
       utilize, utilise > use
-      utilizes, utilises, leverages > uses
+      utilizes, utilises > uses
       utilized, utilised > used
-      utilizing, utilising, leveraging > using
-      to leverage > to use
-      can leverage > can use
-      we leverage > we use
-      prior to > before
+      utilizing, utilising > using
       subsequent to > after
       ascertain ~ find out
-      endeavor to, endeavour to > try to
       aforementioned ~ this, or its name
       a plethora of, a myriad of, a multitude of > many
       necessitates > needs`),
@@ -78,7 +73,7 @@ export const ALWAYS: PhraseRule[] = [
       it is important to note that, it's important to note that, it is worth noting that, it's worth noting that >
       it should be noted that, it is worth mentioning that, it's worth mentioning that, please note that >
       it goes without saying that, please be aware that, please be advised that >
-      needless to say, as a matter of fact, at the end of the day, for all intents and purposes ~`),
+      as a matter of fact, at the end of the day, for all intents and purposes ~`),
   },
   {
     rule: "hedge",
@@ -86,7 +81,7 @@ export const ALWAYS: PhraseRule[] = [
     phrases: table(`
       may possibly, may potentially, may perhaps > may
       might possibly, might potentially, might perhaps > might
-      could possibly, could potentially ~ could
+      could potentially ~ could
       can potentially > can
       not uncommon ~ common
       not unlikely ~ likely
@@ -105,7 +100,7 @@ export const ALWAYS: PhraseRule[] = [
       a testament to ~ shows
       plays a crucial role, plays a vital role, plays a pivotal role ~ say what it does, as in "caches each build"
       rich tapestry ~ say what it is made of
-      seamless, seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
+      seamlessly, effortless, effortlessly, seamless integration, seamless experience ~ say what work it saves, as in "needs no setup"
       cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
       blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ say how fast, as in "starts in 40 ms"
       supercharge, unlock the power of, harness the power of, unleash, synergy ~ say what it does, as in "caches each build"`),
@@ -134,6 +129,13 @@ export const CONTROLLED: PhraseRule[] = [
     rule: "inflated",
     fault: "has a plainer word",
     phrases: table(`
+      leverages > uses
+      leveraging > using
+      to leverage > to use
+      can leverage > can use
+      we leverage > we use
+      prior to > before
+      endeavor to, endeavour to ~ try to
       commence ~ start
       facilitate, facilitates ~ help
       approximately > about
@@ -157,6 +159,7 @@ export const CONTROLLED: PhraseRule[] = [
       etc, and so on ~ the whole list, or "such as" before it
       as appropriate, as necessary, if appropriate, where appropriate, if applicable ~ the condition itself
       a number of, various, a variety of ~ the number, or their names
+      seamless ~ what works without a step or a break
       basically, fairly, somewhat, relatively ~ a measure`),
   },
   {

@@ -1,7 +1,7 @@
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { PROJECT_CONFIG, parseProjectConfig } from "../../../base/config/index.ts";
 import { createRedactor } from "../../../base/secrets/index.ts";
-import { BelayError, workspaceOf } from "../../../base/system/index.ts";
+import { BelayError, isInside, workspaceOf } from "../../../base/system/index.ts";
 import { clip } from "../../../base/text/index.ts";
 import { listFiles, type Reach, readSource, shownPath, withLineFeeds } from "../files.ts";
 import { type Finding, locator, onceEach, type Review, reviewOf, type Skipped } from "../finding.ts";
@@ -10,18 +10,13 @@ import { GUIDANCE, type Mode } from "./modes.ts";
 import { type Passage, passagesOf } from "./passages.ts";
 import { ALWAYS, CONTROLLED } from "./phrases.ts";
 import { type Limits, structureRemarks } from "./structure.ts";
+import { whyUnedited } from "./unedited.ts";
 import { createWordRules, type Remark } from "./words.ts";
 
 export const MAX_MEGABYTES = 8;
 const MAX_EXAMPLE_LENGTH = 1000;
 const MIN_COPY_LENGTH = 60;
 const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
-/** Nobody rewords these, so they are reviewed only when they are named. */
-const RECORDS = [
-  /\/(?:licen[cs]es?|change.?logs?|releases|release.notes)\/[^/]+$/i,
-  /\/(?:licen[cs]e[\w-]*|eula|[al]?gpl[\d.-]*|copying|code.of.conduct|change.?log[^/]*|changes|[^/]*release.notes)\.\w+$/i,
-  /\/(?:HISTORY|History|NEWS)\.\w+$/,
-];
 const LENIENT: Limits = {
   instructionWords: 40,
   descriptionWords: 40,
@@ -108,11 +103,11 @@ export async function reviewProse(
   }
   for (const [name, text] of Object.entries(texts)) review(name, withLineFeeds(text));
   const named = new Set(paths.map((path) => resolve(reach.cwd, path)));
+  const innerFirst = [...named].sort((a, b) => b.length - a.length);
+  const below = (path: string): string => relative(innerFirst.find((root) => isInside(path, root)) ?? path, path);
   for (const path of await listFiles(reach, paths, skipped, (name) => MARKDOWN.test(name))) {
-    const text =
-      RECORDS.some((name) => name.test(path)) && !named.has(path)
-        ? { file: shownPath(reach, path), reason: "it is a changelog or a legal text (name it to review it)" }
-        : await readSource(reach, path, MAX_MEGABYTES);
+    const reason = named.has(path) ? undefined : whyUnedited(path, below(path));
+    const text = reason ? { file: shownPath(reach, path), reason } : await readSource(reach, path, MAX_MEGABYTES);
     if (typeof text === "string") review(shownPath(reach, path), text);
     else skipped.push(text);
   }

@@ -19,8 +19,8 @@ const WALL_WORDS = 150;
 /** A sentence with no more words than this, and nothing `SUSPECT`, breaks no rule. */
 const SHORT_WORDS = 20;
 const SUSPECT = /\s(?:if|unless|when|then)\s|\([3c]\)|(?:,[^,]{1,40}){4}/;
-/** Outside the controlled modes, a sentence with no place to cut it may pass the limit by this much. */
-const MARGIN_WORDS = 5;
+/** Outside the controlled modes, a sentence may pass the limit by this much, by how much help there is to give. */
+const MARGIN_WORDS = { rewrite: 2, advice: 5, none: 15 };
 const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
 /** A sentence that leans on the one before it cannot start a paragraph. */
@@ -85,10 +85,9 @@ function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Rem
   if (count > limit && (!listed || limits.isControlled)) {
     const rewrite = listed ?? (outline && splitOf(outline, limit));
     const message = `This ${isInstruction ? "instruction" : "sentence"} has ${count} words. Keep to ${limit}.`;
-    const isHeavy = weightOf(body) > limit;
-    const example =
-      rewrite ?? (outline && (isHeavy || limits.isControlled) ? adviceOn(outline, count - limit) : undefined);
-    if (example || limits.isControlled || weightOf(body) > limit + MARGIN_WORDS)
+    const example = rewrite ?? (outline && adviceOn(outline, count - limit));
+    const excess = (rewrite ? count : weightOf(body)) - limit;
+    if (limits.isControlled || excess > MARGIN_WORDS[rewrite ? "rewrite" : example ? "advice" : "none"])
       remark("long-sentence", message, example ?? (outline && lastResort(outline)) ?? MODEL);
   }
   const reordered = limits.isControlled && isInstruction && outline && conditionFirst(outline);
