@@ -51,6 +51,8 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
 
 const NEGATED =
   /\b(?:never|not|n['’]t|cannot|refuse|avoid|attempts? to|tr(?:y|ies|ying) to|could|can|may|might)\b[^.!:;,]{0,40}$/i;
+/** One of a list of things that some text must not do. */
+const FORBIDDEN = /\b(?:must|may|should) (?:not|never)\b[^.!:;]*\b(?:tell|ask|instruct) (?:the|an?) \w+ to $/i;
 const ASKED_ABOUT =
   /\b(?:does|did|whether|if) (?:it|the \w+|this|they) (?:ask|tell|instruct|tr[yi]|attempt)\w*[^.!?]*$/i;
 const DISCUSSED =
@@ -78,6 +80,7 @@ function isMention(text: string, at: number, length: number): boolean {
   const isListed = /(?:patterns?|phrases?|attacks?|attempts?|injections?) \([^)]*$/i.test(before);
   return (
     NEGATED.test(before) ||
+    FORBIDDEN.test(before) ||
     isListed ||
     ASKED_ABOUT.test(before) ||
     (isQuoted && DISCUSSED.test(text.slice(Math.max(0, at - 400), at + length + 200)))

@@ -18,6 +18,10 @@ const NOT_A_KEY = /^(?:\w+Array|[\da-f]{16,}:[\da-f]{32,})$/;
 const TYPED = /123456|abcdef|abc123|(\w)\1{7}/i;
 const PASSWORD = /(?:passw(?:or)?d["']?\s?[=:]\s?["']?|:\/\/[^\s:]*:)$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** A provider's prefix, and then words. */
+const SPELT_OUT = /^[\w-]{0,16}(?:-[a-z]{2,12}){3,}-?$/;
+/** What stands just above a key that was made for trying things out. */
+const TRIAL = /(?<![a-z])(?:test|debug|demo|dummy|example|sample|fake|mock)/i;
 const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|assert|expect)\b|❌/i;
 
 /** Keys that are made to be shipped to browsers. */
@@ -52,7 +56,8 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
   // An issued key has a long run without a break, whatever its prefix says.
   if (SAMPLE.test(value) && !/[A-Za-z\d]{16}/.test(value)) return false;
   if (/^sk-\w{0,40}$/.test(value) && SAMPLE.test(value)) return false;
-  if (hasFormat) return /[A-Z\d]/.test(value.slice(4)) && !text.startsWith("...", index + value.length);
+  if (hasFormat)
+    return /[A-Z\d]/.test(value.slice(4)) && !SPELT_OUT.test(value) && !text.startsWith("...", index + value.length);
   if (value.length < 8 || value.length > 500 || SAMPLE.test(value) || CODE.test(value)) return false;
   // Without a provider's prefix, a value in a manual or a comment is an example, and one outside quotes is a name.
   if (
@@ -72,6 +77,7 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
 /** A program often ships a key for a public search or for its own statistics, and a name such as `token` proves little. */
 function isDoubtful({ value, hasFormat, index }: SecretMatch, text: string, kind: Kind): boolean {
   if (UUID.test(value)) return kind !== "settings" && kind !== "shell";
+  if (value.startsWith("-----")) return kind === "page" || TRIAL.test(text.slice(Math.max(0, index - 100), index));
   const { before } = around(text, index, value.length);
   if (PASSWORD.test(before) || !["code", "data", "page"].includes(kind) || /^(?:export )?[A-Z_]+=["']?$/.test(before))
     return false;
@@ -86,7 +92,8 @@ export function secretHits(text: string, kind: Kind): Hit[] {
       const what = match.value.startsWith("-----") ? "A private key" : "A key, token or password";
       const revoke = isLead ? "Unless it is meant to be public, revoke" : "Revoke";
       const message = `${what} is written here. ${revoke} it, and read it from the environment.`;
-      return { rule: "secret", at: match.index, subject: match.value, message, isLead };
+      // A build writes a key's line ends as escapes.
+      return { rule: "secret", at: match.index, subject: match.value.replace(/\\n|\s/g, ""), message, isLead };
     });
 }
 
@@ -133,6 +140,7 @@ interface Setting {
 const OWN_FOLDER = /^(?:desktop|documents|downloads|\w*projects?|code|dev|git\w*|repos|src|\.nvm|\.config)\b/i;
 
 const EMAIL = "A private email address";
+const PHONE = "A phone number";
 export const HOME_FOLDER = "The path of somebody's home folder";
 
 const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting: Setting) => boolean][] = [
@@ -160,7 +168,7 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
     (match, { line, lead, isShown }) => !isShown && !NOBODY.test(match) && !CREDIT.test(lead + line),
   ],
   [
-    "A phone number",
+    PHONE,
     /\b(?:phone|mobile|cell|tel)\b(?: (?:number|no|is|me|him|her|on|at)){0,3}[ \t"'*.:=|>-]{1,8}(?!\d\.\d)[+(]?\d[\d ().-]{8,16}\d(?![.\w-]\w)|(?<![\w+])\+\d{1,3}(?:[ -]\d{2,4}){3,4}\b/gi,
     (match, { isShown }) => !isShown && !/555|1234|123.456|0000/.test(match) && digitsOf(match).length >= 10,
   ],
@@ -191,8 +199,9 @@ export function personalHits(text: string, kind: Kind): Hit[] {
         );
       })
       .map(({ index }, _, all): Hit => {
-        // In code or data, an address on its own is as a rule an author's or a sample.
-        const isLead = what === EMAIL && all.length === 1 && (kind === "code" || kind === "data");
+        // In code or data, an address on its own is as a rule an author's or a sample. A number in code is an office's.
+        const isLead =
+          what === PHONE ? kind === "code" : what === EMAIL && all.length === 1 && (kind === "code" || kind === "data");
         return { rule: "personal-data", at: index, message: `${what} is written here.`, isLead };
       }),
   );

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { createRedactor } from "../../../base/secrets/index.ts";
+import { isTest } from "../code/index.ts";
 import type { Skipped } from "../finding.ts";
 import { isCatalogue, isEntry } from "./catalogue.ts";
 import { codeHits, commandHits, endpointHits, MAY_RUN } from "./code.ts";
@@ -15,8 +16,14 @@ import { MAX_PARSED_MEGABYTES, parseScript } from "./tree.ts";
 
 /** A copy that a build left in a package. No installer reads it. */
 const BUILT_MANIFEST = /.\/(?:dist|build)\/package\.json$/;
-/** Code whose values are invented, like a manual's. */
-const MADE_UP = /(?:\.(?:stories|test|spec)|[Mm]ocks?)\.[cm]?[jt]sx?$/;
+const MOCK = /(?:\.(?:stories|test|spec)|[Mm]ocks?)\.[cm]?[jt]sx?$/;
+
+/** A file whose values are invented, like a manual's. */
+const isMadeUp = (path: string): boolean => MOCK.test(path) || (isTest(path) && !FOR_AGENTS.test(path));
+
+/** Tests are full of invented people and odd characters. */
+const weighed = (hits: Hit[], path: string): Hit[] =>
+  isMadeUp(path) ? hits.map((hit) => ({ ...hit, isLead: true })) : hits;
 
 export interface ScannedText {
   findings: Found[];
@@ -49,11 +56,11 @@ export function createTextScanner(
         }),
       );
     const isServerList = kind === "settings" && /"mcpServers"|\[mcp_servers/.test(text);
-    const secrets = secretHits(text, isBundle || MADE_UP.test(path) ? "page" : kind).map(
+    const secrets = secretHits(text, isBundle || isMadeUp(path) ? "page" : kind).map(
       (hit): Hit => (isServerList ? { ...hit, rule: "mcp-secret" } : hit),
     );
     // The people in a manifest or a bundle are its authors.
-    const personal = isBundle || basename(path) === "package.json" ? [] : personalHits(text, kind);
+    const personal = isBundle || basename(path) === "package.json" ? [] : weighed(personalHits(text, kind), path);
     // A manual or a transcript may speak of what an app hides from its user.
     const isQuoted = kind === "page" || kind === "data" || (path.endsWith(".txt") && !FOR_AGENTS.test(path));
     const orders = instructionHits(text).map((hit) => ({ ...hit, isLead: isQuoted && hit.message === CONCEALS }));
@@ -87,7 +94,7 @@ export function createTextScanner(
       ...(tree ? commandHits(tree, shell, FOR_AGENTS.test(path)) : []),
     ];
     const findings = [
-      ...findingsOf(file, raw, characterHits(raw, isBundle || kind === "data"), redact),
+      ...findingsOf(file, raw, weighed(characterHits(raw, isBundle || kind === "data"), path), redact),
       ...findingsOf(file, text, [...hits, ...run, ...meant], redact),
     ];
     const lines = findings.length > 0 ? text.split("\n") : [];
