@@ -176,6 +176,7 @@ test("a pyramid of eight conditions is a finding, unless the comment above it gi
   const pyramid = (depth) => `function f(a) { ${"if (a) ".repeat(depth)}g(); }\n`;
   const { code } = useRepository({
     "seven.js": pyramid(7),
+    "chain.js": `function f(a) { return ${"a.b ? c : ".repeat(9)}a.map((d) => { if (d) g(); }); }`,
     "eight.js": `// A rule ported from the old parser.\nconst a = 1;\n${pyramid(8)}`,
     "taken.js": `const a = 1;\n/**\n * It was ported from the old parser.\n *\n * @param a the tree\n */\n${pyramid(8)}`,
     "paper.js": `// Tarjan's algorithm, without recursion.\n${pyramid(8)}`,

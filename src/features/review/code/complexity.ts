@@ -85,7 +85,8 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
 /** How many conditions and loops hold a node that nests, itself included. Callbacks and conditional values add none. */
 export function depthOf(node: Syntax, path: Syntax[], nesting: number): number {
   if (CONDITIONAL_VALUE.test(node.type)) return 0;
-  return 1 + Math.min(nesting, path.filter((each, at) => each.role === "switch" || isControl(each, at, path)).length);
+  const holders = path.filter((each, at) => each.role === "switch" || isControl(each, at, path));
+  return 1 + Math.min(nesting, holders.filter(({ type }) => !CONDITIONAL_VALUE.test(type)).length);
 }
 
 /** A condition is read at the depth of its own statement. */
