@@ -4,7 +4,8 @@ import { around, type Hit } from "./rules.ts";
 
 const PLACEHOLDER =
   /x{4}|0{12}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|(?:change|replace).?(?:me|this)|[-_]here\b|dummy|fake/i;
-const SAMPLE = /test|demo|sample|mock|secre?t|secure|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
+const SAMPLE =
+  /test|demo|sample|mock|secre?t|secure|p[a@][s5$]{2}w|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
 const CODE =
   /[\s()[\]`$\\|,]|^[~./:%@]|^--[a-z]|:\/\/|^[a-z_]\w{0,14}(?:\.[a-z_]\w{0,24})+$|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
@@ -24,9 +25,10 @@ const SPELT_OUT = /^[\w-]{0,16}(?:-[a-z]{2,12}){3,}-?$/;
 const TRIAL = /(?<![a-z])(?:test|debug|demo|dummy|example|sample|fake|mock)/i;
 const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|assert|expect)\b|❌/i;
 
-/** Keys that are made to be shipped to browsers. */
+/** Keys that are made to be shipped to browsers, and the key's name in a signed address. */
 function isPublic({ value, hasFormat }: SecretMatch, before: string, after: string): boolean {
   if (/^(?:pk[._]|phc_|sb_publishable_|pub[\da-f]{32}$)/.test(value)) return true;
+  if (/(?:X-Amz-Credential|AWSAccessKeyId)=$/.test(before)) return true;
   if (
     !hasFormat &&
     /(?:(?:publi(?:c|shable)|free|default|demo)\w*|(?:site|write|search)_?(?:api_?)?key)\W+$/i.test(before)
@@ -123,6 +125,7 @@ const NOBODY =
 /** People put their own address on their work on purpose. */
 const CREDIT =
   /<>|mailto:|author|created by|thanks|github\.com|copyright|©|\(c\)|maintain|contribut|contact (?:me|us)|support|report|security|notifications|"email"|licen[cs]e/i;
+const CREDITS = /\b_*(?:author|maintainer|contributor)s_*["']? ?[=:] ?[[{][^\]}]*$/i;
 const REMARK = /^\s*(?:\/\/|\/?\*|#)/;
 
 /** Where a match stands: its line without it, the lines before it, and the kind of its file. */
@@ -153,7 +156,7 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   ],
   [
     "A payment card number",
-    /(?<![\w.-])(?:4\d|5[1-5]|3[47])\d\d([ -]?)\d{4}\1\d{4}\1\d{3,4}(?![\w-]|\.\d)/g,
+    /(?<![\w.-]|\d )(?:4\d|5[1-5]|3[47])\d\d([ -]?)\d{4}\1\d{4}\1\d{3,4}(?![\w-]|\.\d| \d+ \d+ \d)/g,
     (match, { line, kind }) =>
       kind !== "page" && isCard(match) && (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
   ],
@@ -165,7 +168,8 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   [
     EMAIL,
     /(?<![\w.+-])[\w.+-]{3,64}@(?:gmail|googlemail|outlook|hotmail|yahoo|icloud|proton|protonmail|gmx|qq)\.\w+/g,
-    (match, { line, lead, isShown }) => !isShown && !NOBODY.test(match) && !CREDIT.test(lead + line),
+    (match, { line, lead, isShown }) =>
+      !isShown && !NOBODY.test(match) && !CREDIT.test(lead.slice(-120) + line) && !CREDITS.test(lead),
   ],
   [
     PHONE,
@@ -191,7 +195,7 @@ export function personalHits(text: string, kind: Kind): Hit[] {
       .filter(({ 0: match, index }) => {
         const { before, after } = around(text, index, match.length);
         const line = before + after;
-        const lead = text.slice(Math.max(0, index - 120), index);
+        const lead = text.slice(Math.max(0, index - 1000), index);
         const isShown = kind === "page" || (kind !== "instructions" && REMARK.test(line));
         return (
           isReal(match, { line, lead, after, kind, isShown }) &&

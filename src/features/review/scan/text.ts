@@ -60,7 +60,8 @@ export function createTextScanner(
       (hit): Hit => (isServerList ? { ...hit, rule: "mcp-secret" } : hit),
     );
     // The people in a manifest or a bundle are its authors.
-    const personal = isBundle || basename(path) === "package.json" ? [] : weighed(personalHits(text, kind), path);
+    const isCredits = isBundle || basename(path) === "package.json";
+    const personal = isCredits ? [] : weighed(personalHits(text, path.endsWith(".d.ts") ? "page" : kind), path);
     // A manual or a transcript may speak of what an app hides from its user.
     const isQuoted = kind === "page" || kind === "data" || (path.endsWith(".txt") && !FOR_AGENTS.test(path));
     const orders = instructionHits(text).map((hit) => ({ ...hit, isLead: isQuoted && hit.message === CONCEALS }));
