@@ -165,20 +165,20 @@ test.each([
   ],
   ["a run of names", `${"red, green, blue, ".repeat(20)}black.`],
   ["a long quotation", `She wrote: "First ${HALF}, and ${HALF} and ${HALF}."`],
-  ["a licence", `Leave is hereby given so that ${HALF} and ${HALF} subsequent to use.`],
+  ["a licence", `Leave is hereby given so that ${HALF} and ${HALF} prior to use.`],
   ["a table of words", "| Not | But |\n|-|-|\n| Groundbreaking | New |\n| utilize | use |"],
   ["a series of words", "Pick a level (new, good, best-in-class)."],
-  ["a named word", "The word seamlessly says little, and *utilize* is long."],
+  ["a named word", "The word seamless says little, and *utilize* is long."],
   ["a sample", "**Before:**\n\n> We utilize a seamless cache."],
   ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],
   ["a real order", "Apply the rules in order to each line."],
   ["things in order", "Put the files in order to match the list. Run the migrations in order to be safe."],
-  ["a table of data", `| Name | Text |\n|-|-|\n${"| a | Call it subsequent to use |\n".repeat(120)}`],
-  ["a notice", `This program is free software: ${HALF} and ${HALF} subsequent to use.`],
-  ["a licence's section", "## Enterprise License\n\nAsk subsequent to use."],
+  ["a table of data", `| Name | Text |\n|-|-|\n${"| a | Call it prior to use |\n".repeat(120)}`],
+  ["a notice", `This program is free software: ${HALF} and ${HALF} prior to use.`],
+  ["a licence's section", "## Enterprise License\n\nAsk prior to use."],
   ["a run of numbers", Array.from({ length: 60 }, (_, year) => 1950 + year).join(" ")],
   ["sentences with no space between them", `First ${HALF}.Then ${HALF}.`],
-  ["words that are a matter of taste", "Prior to 2.0, it leverages a seamless switch. Do what could possibly work."],
+  ["a phrase that its better word would not fit", "Call it prior to the view being attached."],
   ["a sequence", "Work through these in order to narrow it down."],
   ["a lead-in to a list", "But it's worth noting that:\n\n- It is slow"],
   ["a small gain", "The end result is checked on a regular basis."],
@@ -193,20 +193,23 @@ test.each([
   expect(await findingsOf(text)).toEqual([]);
 });
 
-test("the stricter modes find the words of taste, where their better word fits", async () => {
-  const text = "It leverages a seamless switch prior to use. Call it prior to the view being attached.";
-  expect((await findingsOf(text, "simple")).map(({ message }) => message.split('"')[1])).toEqual([
-    "leverages",
-    "seamless",
-    "prior to",
-  ]);
+test("a slight fault counts in a text or a paragraph that is full of faults, and in the stricter modes", async () => {
+  const slight = `It leverages a seamless switch.\n\nRun it in order to start. It includes ${MORE}.\n\n`;
+  const firm = "In order to stop, press the the key.\n\n";
+  const clean = "The tool reads each file once and keeps it.\n\n".repeat(120);
+  const rules = async (text, mode) => (await findingsOf(text, mode)).map(({ rule }) => rule);
+  const all = ["inflated", "stock-phrase", "wordy", "list-in-sentence", "wordy", "repeated-word"];
+  expect(await rules(slight + firm)).toEqual(all);
+  expect(await rules(slight + firm + clean)).toEqual(["wordy", "repeated-word"]);
+  expect(await rules(slight.replace("\n\n", " ") + firm + clean)).toEqual(all);
+  expect(await rules(slight + firm + clean, "simple")).toEqual(expect.arrayContaining(all));
 });
 
 test("a sentence that is pasted into several pages is one finding", async () => {
-  const texts = { a: "Ask subsequent to use.", b: "# B\n\nAsk subsequent to use.", c: "Ask subsequent to a sale." };
+  const texts = { a: "Ask prior to use.", b: "# B\n\nAsk prior to use.", c: "Ask prior to a sale." };
   expect((await reviewProse({ texts }, { cwd: useMachine().project })).findings).toMatchObject([
-    { file: "a", message: '"subsequent to" has a plainer word. Also in b:3.' },
-    { file: "c", message: '"subsequent to" has a plainer word.' },
+    { file: "a", message: '"prior to" has a plainer word. Also in b:3.' },
+    { file: "c", message: '"prior to" has a plainer word.' },
   ]);
 });
 
@@ -234,7 +237,7 @@ test.each([
   "docs/archive/a.md",
 ])("a folder's %s is reviewed only when it is named", async (name) => {
   const { project } = useMachine();
-  writeFiles(project, { [name]: "Ask subsequent to use.", "notes.md": "Ask subsequent to use." });
+  writeFiles(project, { [name]: "Ask prior to use.", "notes.md": "Ask prior to use." });
   const review = (path) => reviewProse({ paths: [path] }, { cwd: project });
   expect(await review(".")).toMatchObject({ findings: [{ file: "notes.md" }], skipped: [{ file: name }] });
   expect(await review(name)).toMatchObject({ findings: [{ file: name }], skipped: [] });
@@ -242,7 +245,7 @@ test.each([
 
 test("a vendored folder is reviewed when it is named, and so is a project inside one", async () => {
   const { project } = useMachine();
-  writeFiles(project, { "vendor/a/README.md": "Ask subsequent to use." });
+  writeFiles(project, { "vendor/a/README.md": "Ask prior to use." });
   const found = async (paths, cwd) => (await reviewProse({ paths }, { cwd })).findings.length;
   expect([await found([".", "vendor"], project), await found(["."], `${project}/vendor/a`)]).toEqual([1, 1]);
 });

@@ -41,20 +41,9 @@ test.each([
 });
 
 test("holds instructions to 20 words and descriptions to 25, only in the stricter modes", async () => {
-  const text = [
-    sentence(20, "Open"),
-    sentence(21, "Open"),
-    sentence(25),
-    sentence(26),
-    sentence(55),
-    sentence(56),
-  ].join("\n\n");
+  const text = [sentence(20, "Open"), sentence(21, "Open"), sentence(25), sentence(26), sentence(46)].join("\n\n");
   const lines = async (mode) => (await findingsOf(text, mode)).map(({ line }) => line);
-  expect([await lines("simple"), await lines("ste"), await lines("default")]).toEqual([
-    [3, 7, 9, 11],
-    [3, 7, 9, 11],
-    [11],
-  ]);
+  expect([await lines("simple"), await lines("ste"), await lines("default")]).toEqual([[3, 7, 9], [3, 7, 9], [9]]);
 });
 
 test("points out a wall of text, and not a long list", async () => {

@@ -23,6 +23,8 @@ export interface PhraseRule {
   /** Follows the quoted phrase. */
   fault: string;
   phrases: Map<string, Better>;
+  /** One of these now and then is a matter of taste, or has a sense of its own. */
+  isSlight?: true;
 }
 
 export const ALWAYS: PhraseRule[] = [
@@ -30,15 +32,12 @@ export const ALWAYS: PhraseRule[] = [
     rule: "wordy",
     fault: "takes more words than it needs",
     phrases: table(`
-      in order to > to
       due to the fact that, owing to the fact that, in light of the fact that, for the reason that > because
       despite the fact that, in spite of the fact that > although
       in the event that > if
       at this point in time, at the present time, at this moment in time > now
-      has the ability to, has the capability to, is able to, are able to, have the ability to ~ can
+      has the ability to, has the capability to, have the ability to ~ can
       with the exception of > except for
-      with regard to, with regards to, in regard to, in regards to ~ about, on or for
-      for the purpose of ~ to, or for
       until such time as > until
       in close proximity to > near
       in a timely manner ~ promptly, or on time
@@ -53,15 +52,31 @@ export const ALWAYS: PhraseRule[] = [
       is dependent on, is dependent upon > depends on`),
   },
   {
+    rule: "wordy",
+    fault: "takes more words than it needs",
+    isSlight: true,
+    phrases: table(`
+      in order to > to
+      is able to, are able to ~ can
+      with regard to, with regards to, in regard to, in regards to ~ about, on or for
+      for the purpose of ~ to, or for`),
+  },
+  {
     rule: "inflated",
     fault: "has a plainer word",
+    isSlight: true,
     phrases: table(`
       utilize, utilise > use
-      utilizes, utilises > uses
+      utilizes, utilises, leverages > uses
       utilized, utilised > used
-      utilizing, utilising > using
+      utilizing, utilising, leveraging > using
+      to leverage > to use
+      can leverage > can use
+      we leverage > we use
+      prior to > before
       subsequent to > after
       ascertain ~ find out
+      endeavor to, endeavour to ~ try to
       aforementioned ~ this, or its name
       a plethora of, a myriad of, a multitude of > many
       necessitates > needs`),
@@ -78,10 +93,11 @@ export const ALWAYS: PhraseRule[] = [
   {
     rule: "hedge",
     fault: "is less direct than it could be",
+    isSlight: true,
     phrases: table(`
       may possibly, may potentially, may perhaps > may
       might possibly, might potentially, might perhaps > might
-      could potentially ~ could
+      could possibly, could potentially ~ could
       can potentially > can
       not uncommon ~ common
       not unlikely ~ likely
@@ -99,8 +115,14 @@ export const ALWAYS: PhraseRule[] = [
       delve into, delves into, delving into ~ look at
       a testament to ~ shows
       plays a crucial role, plays a vital role, plays a pivotal role ~ say what it does, as in "caches each build"
-      rich tapestry ~ say what it is made of
-      seamlessly, effortless, effortlessly, seamless integration, seamless experience ~ say what work it saves, as in "needs no setup"
+      rich tapestry ~ say what it is made of`),
+  },
+  {
+    rule: "stock-phrase",
+    fault: "sounds like a machine or an advertisement",
+    isSlight: true,
+    phrases: table(`
+      seamless, seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
       cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
       blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ say how fast, as in "starts in 40 ms"
       supercharge, unlock the power of, harness the power of, unleash, synergy ~ say what it does, as in "caches each build"`),
@@ -129,13 +151,6 @@ export const CONTROLLED: PhraseRule[] = [
     rule: "inflated",
     fault: "has a plainer word",
     phrases: table(`
-      leverages > uses
-      leveraging > using
-      to leverage > to use
-      can leverage > can use
-      we leverage > we use
-      prior to > before
-      endeavor to, endeavour to ~ try to
       commence ~ start
       facilitate, facilitates ~ help
       approximately > about
@@ -159,7 +174,6 @@ export const CONTROLLED: PhraseRule[] = [
       etc, and so on ~ the whole list, or "such as" before it
       as appropriate, as necessary, if appropriate, where appropriate, if applicable ~ the condition itself
       a number of, various, a variety of ~ the number, or their names
-      seamless ~ what works without a step or a break
       basically, fairly, somewhat, relatively ~ a measure`),
   },
   {

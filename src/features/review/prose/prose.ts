@@ -9,6 +9,7 @@ import { isForeign } from "./grammar.ts";
 import { GUIDANCE, type Mode } from "./modes.ts";
 import { type Passage, passagesOf } from "./passages.ts";
 import { ALWAYS, CONTROLLED } from "./phrases.ts";
+import { countWords } from "./sentences.ts";
 import { type Limits, structureRemarks } from "./structure.ts";
 import { whyUnedited } from "./unedited.ts";
 import { createWordRules, type Remark } from "./words.ts";
@@ -16,6 +17,10 @@ import { createWordRules, type Remark } from "./words.ts";
 export const MAX_MEGABYTES = 8;
 const MAX_EXAMPLE_LENGTH = 1000;
 const MIN_COPY_LENGTH = 60;
+/** A text is full of faults if it has one for each so many words, and a paragraph if it has so many faults. */
+const FULL = { words: 100, faults: 3 };
+/** In a text of no more words than this, one slight fault shows. */
+const SHORT_WORDS = 200;
 const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
 const LENIENT: Limits = {
   instructionWords: 40,
@@ -57,14 +62,25 @@ export async function createReviewer(reach: Reach, mode: Mode): Promise<(source:
   return (source) => {
     const isMostlyEnglish = !isForeign(source);
     const isEnglish = (passage: Passage): boolean => isMostlyEnglish && !isForeign(passage.text);
-    return passagesOf(source).flatMap((passage) => [
+    const passages = passagesOf(source);
+    const remarks = passages.map((passage) => [
       ...wordRemarks(passage, source).filter(
         ({ rule, at, length, replacement }) =>
           replacement !== source.slice(at, at + length) && (rule === own.rule || isEnglish(passage)),
       ),
       ...(passage.isFragment ? [] : structureRemarks(passage, source, limits ?? LENIENT)),
     ]);
+    return limits ? remarks.flat() : withoutSlight(remarks, passages);
   };
+}
+
+/** `remarks` holds a list for each passage. */
+function withoutSlight(remarks: Remark[][], passages: Passage[]): Remark[] {
+  const all = remarks.flat();
+  const firm = remarks.flatMap((some) => some.filter(({ isSlight }) => !isSlight || some.length >= FULL.faults));
+  if (firm.length === all.length) return all;
+  const words = passages.reduce((sum, { text }) => sum + countWords(text), 0);
+  return words <= Math.max(SHORT_WORDS, all.length * FULL.words) ? all : firm;
 }
 
 /** A finding with the words that it is about. */

@@ -19,8 +19,10 @@ const WALL_WORDS = 150;
 /** A sentence with no more words than this, and nothing `SUSPECT`, breaks no rule. */
 const SHORT_WORDS = 20;
 const SUSPECT = /\s(?:if|unless|when|then)\s|\([3c]\)|(?:,[^,]{1,40}){4}/;
-/** Outside the controlled modes, a sentence may pass the limit by this much, by how much help there is to give. */
-const MARGIN_WORDS = { rewrite: 2, advice: 5, none: 15 };
+/** Outside the controlled modes, a sentence with no place to cut it may pass the limit by this much. */
+const MARGIN_WORDS = 5;
+/** A sentence with fewer words than this is often clear as it is, and so is a series in one with fewer than that. */
+const SURELY_LONG = { sentence: 48, series: 35 };
 const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
 /** A sentence that leans on the one before it cannot start a paragraph. */
@@ -71,8 +73,8 @@ function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string
 function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Remark[] {
   const { at, text } = sentence;
   const remarks: Remark[] = [];
-  const remark = (rule: string, message: string, example: string): unknown =>
-    remarks.push({ rule, at, length: text.length, message, example });
+  const remark = (rule: string, message: string, example: string, isSlight = false): unknown =>
+    remarks.push({ rule, at, length: text.length, message, example, isSlight });
   const body = text.slice(labelLength(text));
   const count = countWords(body);
   const isInstruction = IMPERATIVE.test(body.replaceAll("\ue001", ""));
@@ -81,14 +83,20 @@ function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Rem
 
   const list = outline && listOf(outline);
   const listed = list?.example;
-  if (list) remark("list-in-sentence", `These ${list.count} items would read better as a list.`, list.example);
+  if (list) {
+    const message = `These ${list.count} items would read better as a list.`;
+    remark("list-in-sentence", message, list.example, count < SURELY_LONG.series);
+  }
   if (count > limit && (!listed || limits.isControlled)) {
     const rewrite = listed ?? (outline && splitOf(outline, limit));
     const message = `This ${isInstruction ? "instruction" : "sentence"} has ${count} words. Keep to ${limit}.`;
-    const example = rewrite ?? (outline && adviceOn(outline, count - limit));
-    const excess = (rewrite ? count : weightOf(body)) - limit;
-    if (limits.isControlled || excess > MARGIN_WORDS[rewrite ? "rewrite" : example ? "advice" : "none"])
-      remark("long-sentence", message, example ?? (outline && lastResort(outline)) ?? MODEL);
+    const isHeavy = weightOf(body) > limit;
+    const example =
+      rewrite ?? (outline && (isHeavy || limits.isControlled) ? adviceOn(outline, count - limit) : undefined);
+    // With no place to cut it, it may be a run of lines or a template's branches.
+    const isSlight = count < SURELY_LONG.sentence || !example || text.includes("{{");
+    if (example || limits.isControlled || weightOf(body) > limit + MARGIN_WORDS)
+      remark("long-sentence", message, example ?? (outline && lastResort(outline)) ?? MODEL, isSlight);
   }
   const reordered = limits.isControlled && isInstruction && outline && conditionFirst(outline);
   if (reordered) remark("condition-last", "The reader may act before reaching the condition. Put it first.", reordered);

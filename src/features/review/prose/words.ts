@@ -12,6 +12,8 @@ export interface Remark {
   example: string;
   /** Text that can take the place of these `length` characters as it is. */
   replacement?: string;
+  /** It is worth an edit only in a short text, or among many other faults. */
+  isSlight?: boolean;
 }
 
 const CONTEXT = 30;
@@ -102,7 +104,9 @@ export function createWordRules(
       if (!EVERYWHERE.includes(rule.rule) && isMentioned(before, found, after, isBody)) continue;
       if (OTHER_SENSE.test(`${before.slice(-50)}\ue002${found}${after.slice(0, 50)}`)) continue;
       const message = `"${found.replace(/\s+/g, " ")}" ${rule.fault}.`;
-      remarks.push({ rule: rule.rule, at: at + index, message, ...improve(line, index, found, better) });
+      // At the start of a sentence, a wordy phrase that can simply be replaced has no other sense.
+      const isSlight = rule.isSlight && !(rule.rule === "wordy" && better.fits && /^[A-Z]/.test(found));
+      remarks.push({ rule: rule.rule, at: at + index, message, isSlight, ...improve(line, index, found, better) });
     }
     for (const { 0: found, 1: word = "", index } of own.matchAll(REPEATED)) {
       if (/[A-Z]/.test(found.slice(1))) continue;
