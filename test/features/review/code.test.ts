@@ -206,11 +206,20 @@ test("new code is held to lower limits than old, and a finding says where the ne
   expect((await code({ base: "HEAD" })).findings.map(({ file }) => file)).toEqual(["five.js", "four.js", "seven.js"]);
 });
 
-test("a link, a packager's files and a library's release are neither judged nor originals", async () => {
+test("a finding's length covers the functions inside it, as its distance to the nesting does", async () => {
+  const inner = `function inner() {\n${"g();\n".repeat(20)}}\n`;
+  const { findings } = await useRepository({
+    "a.js": `function f(a) {\n${inner}${"if (a) ".repeat(8)}g();\n}\n`,
+  }).code();
+  expect(findings[0].message).toContain("25 lines. It nests 8 deep, 23 lines in.");
+});
+
+test("a link, a deprecated module, a packager's files and a library's release are neither judged nor originals", async () => {
   const { code, project } = useRepository({
     "a.ts": TOTAL,
     ".pc/fix.patch/old.ts": TOTAL,
     "debian/sources/x.js": TANGLED,
+    "old.ts": `/** This module is deprecated. */\nimport "a";\n${TOTAL}`,
     "static/tangle-1.11.3.js": TANGLED,
     "overloads.py": "@overload\ndef f(a: int) -> int: ...\ndef f(a): return a\n",
   });

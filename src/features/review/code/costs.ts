@@ -91,7 +91,7 @@ export function note(rule: string, file: string, line: number, message: string):
 /** Code that is still being written is cheap to change, so it is held to a lower limit. */
 export function unitFindings(
   file: string,
-  { name, line, lines, cognitive, cyclomatic, tangle, deepest: { depth, down }, excuse }: Unit,
+  { name, line, endLine, cognitive, cyclomatic, tangle, deepest: { depth, down }, excuse }: Unit,
   /** In a plan or a change: that it is new, or what it was before. */
   earlier?: "new" | Unit,
 ): Finding[] {
@@ -101,7 +101,7 @@ export function unitFindings(
   const isOver = depth >= limit.depth || (depth >= DEEP && cognitive >= limit.cognitive);
   if (excuse || !isTangled || !isOver) return [];
   const growth = typeof earlier === "object" ? ` (up from ${earlier.cognitive})` : "";
-  const facts = `cognitive complexity ${cognitive}${growth}, cyclomatic ${cyclomatic}, ${lines} lines`;
+  const facts = `cognitive complexity ${cognitive}${growth}, cyclomatic ${cyclomatic}, ${endLine - line + 1} lines`;
   const advice = `It nests ${depth} deep${down > 1 ? `, ${down} lines in` : ""}. Give its nested parts functions of their own.`;
   return [note("complexity", file, line, `${name} is hard to follow: ${facts}. ${advice}`)];
 }

@@ -1,5 +1,5 @@
 /** Raise this when the same text would give other facts. Caches of other versions are not used. */
-export const FACTS_VERSION = 29;
+export const FACTS_VERSION = 30;
 
 /** A function with a name, or one that no other holds. Functions without a name count towards the one around them. */
 export interface Unit {
@@ -61,7 +61,7 @@ export type Meaning = { name: string } & ({ from: string } | { text: number; use
 export interface Facts {
   lines: number;
   isPartial: boolean;
-  /** It is a copy or was compiled, so it is kept as its original is. */
+  /** It is a copy, was compiled or is deprecated, so nobody improves it. */
   isDerived?: true;
   /** A comment says that some of its code is repeated on purpose. */
   isCopying?: true;

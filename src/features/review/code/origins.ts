@@ -28,6 +28,8 @@ const BORROWED = new RegExp(
   "im",
 );
 
+const RETIRED = /\bthis (?:module|file|package) (?:is|are|has been) deprecated\b/i;
+
 /** With each sentence on one line, since only a line's first words say what the file is. */
 function headOf(text: string): string {
   const [head = ""] = HEAD.exec(text.slice(0, MAX_HEAD_LENGTH).replace(/^#!.*/, "")) ?? [];
@@ -42,7 +44,8 @@ export function whyNotSource({ grammar }: Language, text: string): string | unde
     : undefined;
 }
 
-/** Whether a file's code is kept somewhere else: in another project, or in the source that it was compiled from. */
+/** Whether a file's code is kept somewhere else: in another project, in its successor, or in the source that it was compiled from. */
 export function isDerived({ grammar }: Language, text: string): boolean {
-  return BORROWED.test(headOf(text)) || (grammar === "javascript" && COMPILED.test(text));
+  const head = headOf(text);
+  return BORROWED.test(head) || RETIRED.test(head) || (grammar === "javascript" && COMPILED.test(text));
 }
