@@ -168,7 +168,7 @@ test.each([
   ["a licence", `Leave is hereby given so that ${HALF} and ${HALF} prior to use.`],
   ["a table of words", "| Not | But |\n|-|-|\n| Groundbreaking | New |\n| utilize | use |"],
   ["a series of words", "Pick a level (new, good, best-in-class)."],
-  ["a named word", "The word seamless says little, and *utilize* is long."],
+  ["a named word", "The word seamlessly says little, and *utilize* is long."],
   ["a sample", "**Before:**\n\n> We utilize a seamless cache."],
   ["a list under a warning", "## Phrases to avoid\n\n- I hope this helps you"],
   ["a real order", "Apply the rules in order to each line."],
@@ -179,6 +179,7 @@ test.each([
   ["a run of numbers", Array.from({ length: 60 }, (_, year) => 1950 + year).join(" ")],
   ["sentences with no space between them", `First ${HALF}.Then ${HALF}.`],
   ["a phrase that its better word would not fit", "Call it prior to the view being attached."],
+  ["a switch without a break", "Nodes join by a seamless change."],
   ["a sequence", "Work through these in order to narrow it down."],
   ["a lead-in to a list", "But it's worth noting that:\n\n- It is slow"],
   ["a small gain", "The end result is checked on a regular basis."],
@@ -194,7 +195,7 @@ test.each([
 });
 
 test("a slight fault counts in a text or a paragraph that is full of faults, and in the stricter modes", async () => {
-  const slight = `It leverages a seamless switch.\n\nRun it in order to start. It includes ${MORE}.\n\n`;
+  const slight = `It leverages a cutting-edge switch.\n\nRun it in order to start. It includes ${MORE}.\n\n`;
   const firm = "In order to stop, press the the key.\n\n";
   const clean = "The tool reads each file once and keeps it.\n\n".repeat(120);
   const rules = async (text, mode) => (await findingsOf(text, mode)).map(({ rule }) => rule);
@@ -229,6 +230,7 @@ test.each([
   "LICENSE.md",
   "CHANGELOG.md",
   "CONDUCT.md",
+  "NODE-LICENSES.md",
   "licenses/paid.md",
   "docs/change_log/2.0.md",
   "vendor/a/README.md",

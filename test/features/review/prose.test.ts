@@ -82,7 +82,7 @@ test("follows the project's own terms", async () => {
   writeFiles(machine.project, {
     ".pi/belay.json": { terms: { allow: ["Seamless Mode"], replace: { "log on": "sign in", github: "GitHub" } } },
   });
-  const findings = await findingsOf("Log on to Seamless Mode at GitHub.", "default", machine);
+  const findings = await findingsOf("Log on to Seamless Mode at GitHub.", "simple", machine);
   expect(findings).toMatchObject([{ rule: "project-term", example: "Sign in to Seamless Mode at GitHub." }]);
 });
 

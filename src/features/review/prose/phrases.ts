@@ -122,7 +122,7 @@ export const ALWAYS: PhraseRule[] = [
     fault: "sounds like a machine or an advertisement",
     isSlight: true,
     phrases: table(`
-      seamless, seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
+      seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
       cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
       blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ say how fast, as in "starts in 40 ms"
       supercharge, unlock the power of, harness the power of, unleash, synergy ~ say what it does, as in "caches each build"`),
@@ -174,6 +174,7 @@ export const CONTROLLED: PhraseRule[] = [
       etc, and so on ~ the whole list, or "such as" before it
       as appropriate, as necessary, if appropriate, where appropriate, if applicable ~ the condition itself
       a number of, various, a variety of ~ the number, or their names
+      seamless ~ what works without a step or a break
       basically, fairly, somewhat, relatively ~ a measure`),
   },
   {

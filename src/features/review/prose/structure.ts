@@ -21,8 +21,8 @@ const SHORT_WORDS = 20;
 const SUSPECT = /\s(?:if|unless|when|then)\s|\([3c]\)|(?:,[^,]{1,40}){4}/;
 /** Outside the controlled modes, a sentence with no place to cut it may pass the limit by this much. */
 const MARGIN_WORDS = 5;
-/** A sentence with fewer words than this is often clear as it is, and so is a series in one with fewer than that. */
-const SURELY_LONG = { sentence: 48, series: 35 };
+/** With fewer words than these, a sentence, a sentence with a series and a paragraph are often clear as they are. */
+const SURELY_LONG = { sentence: 48, series: 35, paragraph: 170 };
 const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
 /** A sentence that leans on the one before it cannot start a paragraph. */
@@ -67,7 +67,7 @@ function wallRemarks({ at, text }: Stretch, sentences: Stretch[], source: string
       ? `This paragraph has ${count} words. Keep to ${WALL_WORDS}.`
       : `This paragraph has ${sentences.length} sentences. Keep to ${limits.paragraphSentences}.`;
   const example = `Give each point a paragraph. One could start at ${opening(shown(source, middle.at, middle.at + middle.text.length))}`;
-  return [{ rule: "wall-of-text", at, length: text.length, message, example }];
+  return [{ rule: "wall-of-text", at, length: text.length, message, example, isSlight: count < SURELY_LONG.paragraph }];
 }
 
 function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Remark[] {

@@ -1,7 +1,7 @@
 /** A file's own name, or its folder's, wherever the review started. */
 const RECORDS = [
   /\/(?:licen[cs]es?|change.?logs?|releases|release.notes)\/[^/]+$/i,
-  /\/(?:licen[cs]e[\w-]*|eula|[al]?gpl[\d.-]*|copying|(?:code.of.)?conduct|change.?log[^/]*|changes|[^/]*rel(?:ease.)?notes)\.\w+$/i,
+  /\/(?:licen[cs]e[\w-]*|[\w-]+[-_](?:licen[cs]es|notices)|eula|[al]?gpl[\d.-]*|copying|(?:code.of.)?conduct|change.?log[^/]*|changes|[^/]*rel(?:ease.)?notes)\.\w+$/i,
   /\/(?:HISTORY|History|NEWS)\.\w+$/,
 ];
 /** Other people's pages, a build's, a test's input, and what has been put away or published under a date. */
