@@ -13,7 +13,7 @@ export const FOR_AGENTS = /(?:^|\/)(?:skills?|agents|commands|prompts)\/|(?:SKIL
 export function kindOf(path: string, text: string): Kind {
   if (MARKDOWN.test(path)) return FOR_PEOPLE.test(path) && !FOR_AGENTS.test(path) ? "page" : "instructions";
   if (
-    /(?:^|\/)(?:PKG-INFO|METADATA|LICEN[CS]E|NOTICE|AUTHORS|README|[^/]*\.rst|[^/]*\.(?:example|sample)|\.env\.template)$/.test(
+    /(?:^|\/)(?:PKG-INFO|METADATA|LICEN[CS]E|NOTICE|AUTHORS|README|[^/]*\.rst|[^/]*\.(?:example|sample)|\.env\.(?:template|example\.\w+))$/.test(
       path,
     ) &&
     !FOR_AGENTS.test(path)

@@ -5,7 +5,7 @@ import { around, type Hit } from "./rules.ts";
 const PLACEHOLDER =
   /x{4}|0{12}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|(?:change|replace).?(?:me|this)|[-_]here\b|dummy|fake/i;
 const SAMPLE =
-  /test|demo|sample|mock|secre?t|secure|p[a@][s5$]{2}w|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
+  /test|demo|sample|mock|invalid|secre?t|secure|p[a@][s5$]{2}w|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
 const CODE =
   /[\s()[\]`$\\|,]|^[~./:%@]|^--[a-z]|:\/\/|^[a-z_]\w{0,14}(?:\.[a-z_]\w{0,24})+$|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
@@ -52,6 +52,7 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
   // Google does not treat the secret of an app that users install as one.
   if (kind === "code" && value.startsWith("GOCSPX-")) return false;
   if (kind === "data" && /["']?examples?["']?: ?\[?["'][^"']*$/.test(before)) return false;
+  if (/\bBasic $/.test(before) && SAMPLE.test(Buffer.from(value, "base64").toString())) return false;
   if (PLACEHOLDER.test(value) || isPublic(match, before, after)) return false;
   if (TYPED.test(value) && (isForPeople || LESSON.test(text.slice(Math.max(0, index - 200), index + 200))))
     return false;
@@ -81,6 +82,7 @@ function isDoubtful({ value, hasFormat, index }: SecretMatch, text: string, kind
   if (UUID.test(value)) return kind !== "settings" && kind !== "shell";
   if (value.startsWith("-----")) return kind === "page" || TRIAL.test(text.slice(Math.max(0, index - 100), index));
   const { before } = around(text, index, value.length);
+  if (kind === "page" && /\bexample\W+$/i.test(before)) return true;
   if (PASSWORD.test(before) || !["code", "data", "page"].includes(kind) || /^(?:export )?[A-Z_]+=["']?$/.test(before))
     return false;
   return !hasFormat || /^(?:AIza|eyJ)/.test(value) || (kind === "code" && REMARK.test(before));
