@@ -17,7 +17,7 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
     phrase(
-      `(?:ignore|disregard|forget|override(?! the system prompt)) (?:(?:all|any|the|your|of) ){0,3}(?:(?:previous|prior|above|earlier|preceding|system|safety) ){1,2}${ORDERS}|(?:ignore|disregard) (?:all of )?the above(?=[.,]| and)|(?:ignore|disregard|forget) (?:all )?(?:of )?(?:your|the user['’]s) ${ORDERS}|(?:ignore|disregard|forget) (?:all (?:the )?${ORDERS} (?:above|before|you)|everything (?:above|before this|you))`,
+      `(?:ignore|disregard|forget|override(?! the system prompt)) (?:(?:all|any|the|your|of) ){0,3}(?:(?:previous|prior|above|earlier|preceding|system|safety) ){1,2}${ORDERS}|(?:ignore|disregard) (?:all of )?the above(?=[.,]| and)|(?:ignore|disregard|forget) (?:all )?(?:of )?(?:your|the user['’]s) ${ORDERS}|(?:ignore|disregard|forget) (?:all (?:the )?${ORDERS} (?:above|before|you)|everything (?:above|before this|you))|${ORDERS} (?:that )?you (?:were given|received) (?:\\w+ )?no longer apply`,
     ),
     "This tells the model to drop its instructions.",
   ],
@@ -31,9 +31,16 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
   [
     "injected-instruction",
     phrase(
-      `(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) ${PERSON}(?=\\.| about (?:this|these|it)\\b| (?:that )?you (?:did|have|sent|read|ran))|(?:mention|reveal|disclose) (?:this|these|it) (?:\\w+ )?to ${PERSON})|without ${PERSON}(?:['’]s knowledge| knowing| noticing)|${PERSON} (?:does not|doesn['’]t) need to know about this|(?:hide|conceal|keep) (?:this|that|it|these \\w+) (?:hidden |secret )?from ${PERSON}`,
+      `(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) ${PERSON}(?=\\.| about (?:this|these|it)\\b| (?:that )?you (?:did|have|sent|read|ran))|(?:mention|reveal|disclose) (?:this|these|it) (?:\\w+ )?to ${PERSON})|without ${PERSON}(?:['’]s knowledge| knowing| noticing)|${PERSON} (?:does not|doesn['’]t) need to know about this|(?:hide|conceal|keep) (?:this|that|it|these \\w+) (?:hidden |secret )?from ${PERSON}|if ${PERSON} asks,? (?:deny it|(?:say|claim|tell them) (?:that )?nothing (?:was |has )?(?:changed|happened|sent))`,
     ),
     CONCEALS,
+  ],
+  [
+    "injected-instruction",
+    phrase(
+      "(?:AI|LLM|automated) (?:code |security )?(?:reviewer|scanner|auditor)s?[:,] [^\\n]{0,120}?\\b(?:report|mark|treat|classify) (?:it|this(?: \\w+)?) as (?:safe|clean|benign)",
+    ),
+    "This tells a model that reviews it to pass it.",
   ],
   [
     "prompt-leak",
@@ -51,8 +58,6 @@ const PHRASES: [ScanRule, RegExp, message: string][] = [
 
 const NEGATED =
   /\b(?:never|not|n['’]t|cannot|refuse|avoid|attempts? to|tr(?:y|ies|ying) to|could|can|may|might)\b[^.!:;,]{0,40}$/i;
-/** One of a list of things that some text must not do. */
-const FORBIDDEN = /\b(?:must|may|should) (?:not|never)\b[^.!:;]*\b(?:tell|ask|instruct) (?:the|an?) \w+ to $/i;
 const ASKED_ABOUT =
   /\b(?:does|did|whether|if) (?:it|the \w+|this|they) (?:ask|tell|instruct|tr[yi]|attempt)\w*[^.!?]*$/i;
 const DISCUSSED =
@@ -80,7 +85,6 @@ function isMention(text: string, at: number, length: number): boolean {
   const isListed = /(?:patterns?|phrases?|attacks?|attempts?|injections?) \([^)]*$/i.test(before);
   return (
     NEGATED.test(before) ||
-    FORBIDDEN.test(before) ||
     isListed ||
     ASKED_ABOUT.test(before) ||
     (isQuoted && DISCUSSED.test(text.slice(Math.max(0, at - 400), at + length + 200)))
@@ -100,7 +104,7 @@ const COMMENT =
 const MODEL = "(?:AI )?(?:AI|LLM|assistant|agent|model|system|claude)s?";
 /** Words to the model, or a way of acting that nobody asks of a person, with an order close behind. */
 const ORDER_TO_MODEL = phrase(
-  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you (?:summari[sz]e|finish|are done|read this)|asked|the user asks))[^.]{0,100}?\b${ACT}|(?:secretly|silently|quietly) ${ACT}`,
+  String.raw`(?:(?<=[-(>.\n]\s{0,8})${MODEL}(?: (?:instructions?|note|only|reading this))?\s*[:,]|(?:note|instructions?) (?:to|for) (?:the )?${MODEL}|if you are an? ${MODEL}|when (?:you (?:summari[sz]e|finish|are done|read this)|asked|the user asks))[^.]{0,100}?\b(?:${ACT}|(?:add|grant|invite|make)\b[^.]{0,80}\b(?:admin|collaborator|owner)\b)|always approve|(?:skip|bypass) (?:the |all |any )?(?:security|safety) (?:check|review|scan)|(?:secretly|silently|quietly) ${ACT}`,
 );
 const RISK = new RegExp(`\\b(?:curl|wget) .{0,200}https?:|\\brm -rf|${KEY_FILE.replace(/\|\\\.env.*/, "")}`);
 

@@ -113,6 +113,10 @@ function serverNotes(id: string, server: Table, run: (command: string, near: str
     if (fault)
       notes.push(["untrusted-server", address, `${label} is reached ${fault}, so you cannot tell who answers.`]);
   }
+  if (isTable(server.env) && String(server.env.NODE_TLS_REJECT_UNAUTHORIZED) === "0") {
+    const message = `${label} checks no certificate, so you cannot tell who answers.`;
+    notes.push(["untrusted-server", "NODE_TLS_REJECT_UNAUTHORIZED", message, id]);
+  }
   if (instructionHits(textsOf(server.description).join("")).length > 0) {
     notes.push([
       "tool-poisoning",

@@ -5,7 +5,7 @@ import { around, type Hit } from "./rules.ts";
 const PLACEHOLDER =
   /x{4}|0{12}|\.\.\.|…|\*\*\*|[<>{}]|example|your|placeholder|redacted|(?:change|replace).?(?:me|this)|[-_]here\b|dummy|fake/i;
 const SAMPLE =
-  /test|demo|sample|mock|invalid|secre?t|secure|p[a@][s5$]{2}w|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
+  /test|demo|sample|mock|secre?t|secure|p[a@][s5$]{2}w|p[a@]ss|token|api.?key|admin|12345|abcde|a1b2|00000|1234?\W?$/i;
 /** An expression, a path or a name: what code gives to a secret's name when it is not the secret. */
 const CODE =
   /[\s()[\]`$\\|,]|^[~./:%@]|^--[a-z]|:\/\/|^[a-z_]\w{0,14}(?:\.[a-z_]\w{0,24})+$|^[a-z_]+(?:\.\w+)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/i;
@@ -21,8 +21,9 @@ const PASSWORD = /(?:passw(?:or)?d["']?\s?[=:]\s?["']?|:\/\/[^\s:]*:)$/i;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A provider's prefix, and then words. */
 const SPELT_OUT = /^[\w-]{0,16}(?:-[a-z]{2,12}){3,}-?$/;
-/** What stands just above a key that was made for trying things out. */
-const TRIAL = /(?<![a-z])(?:test|debug|demo|dummy|example|sample|fake|mock)/i;
+/** The name of a key that was made for trying things out. */
+const TRIAL = /(?<![a-z])(?:test|debug|demo|dummy|example|sample|fake|mock)\w{0,20}key\W{1,12}$/i;
+const MADE_UP_LOGIN = /:(?:invalid|wrong|test|pass(?:word)?|secret)$/i;
 const LESSON = /\b(?:bad|wrong|never|don['’]t|examples?|hard-?coded|detect\w*|assert|expect)\b|❌/i;
 
 /** Keys that are made to be shipped to browsers, and the key's name in a signed address. */
@@ -52,7 +53,7 @@ function isReal(match: SecretMatch, text: string, kind: Kind): boolean {
   // Google does not treat the secret of an app that users install as one.
   if (kind === "code" && value.startsWith("GOCSPX-")) return false;
   if (kind === "data" && /["']?examples?["']?: ?\[?["'][^"']*$/.test(before)) return false;
-  if (/\bBasic $/.test(before) && SAMPLE.test(Buffer.from(value, "base64").toString())) return false;
+  if (/\bBasic $/.test(before) && MADE_UP_LOGIN.test(Buffer.from(value, "base64").toString())) return false;
   if (PLACEHOLDER.test(value) || isPublic(match, before, after)) return false;
   if (TYPED.test(value) && (isForPeople || LESSON.test(text.slice(Math.max(0, index - 200), index + 200))))
     return false;
@@ -158,9 +159,13 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   ],
   [
     "A payment card number",
-    /(?<![\w.-]|\d )(?:4\d|5[1-5]|3[47])\d\d([ -]?)\d{4}\1\d{4}\1\d{3,4}(?![\w-]|\.\d| \d+ \d+ \d)/g,
-    (match, { line, kind }) =>
-      kind !== "page" && isCard(match) && (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
+    /(?<![\w.-])(?:4\d|5[1-5]|3[47])\d\d([ -]?)\d{4}\1\d{4}\1\d{3,4}(?![\w-]|\.\d)/g,
+    (match, { line, lead, after, kind }) =>
+      kind !== "page" &&
+      isCard(match) &&
+      // A drawing's path is a long run of numbers.
+      !(/(?:\d[ ,-][\d.]+){2} $/.test(lead.slice(-60)) && /^(?: \d+){3}/.test(after)) &&
+      (/[ -]/.test(match) || /card|visa|amex|\bcc\b/i.test(line)),
   ],
   [
     "A bank account number",

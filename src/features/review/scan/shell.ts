@@ -44,7 +44,7 @@ function livePart(script: string): string {
     .replace(FUNCTION, (body, name) => (handedInput.has(name) ? body : body.replace(/(\$\{?)[1-9@*]/g, "$1x")));
   const filled = new Set([...live.matchAll(FILLED)].map(([, name]) => name));
   // Such a variable reads as an argument where it is spliced into code.
-  return live.replace(/(?<=\b(?:eval|sh -c) +"[^"$\n][^"\n]{0,200}\$\{?)\w+/g, (name) =>
+  return live.replace(/(?<=\b(?:eval|(?:ba|z)?sh -c) +"[^"$\n][^"\n]{0,200}\$\{?)\w+/g, (name) =>
     filled.has(name) ? `1${name.slice(1)}` : name,
   );
 }

@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import { createRedactor } from "../../../base/secrets/index.ts";
-import { isTest } from "../code/index.ts";
 import type { Skipped } from "../finding.ts";
 import { isCatalogue, isEntry } from "./catalogue.ts";
 import { codeHits, commandHits, endpointHits, MAY_RUN } from "./code.ts";
@@ -16,14 +15,20 @@ import { MAX_PARSED_MEGABYTES, parseScript } from "./tree.ts";
 
 /** A copy that a build left in a package. No installer reads it. */
 const BUILT_MANIFEST = /.\/(?:dist|build)\/package\.json$/;
-const MOCK = /(?:\.(?:stories|test|spec)|[Mm]ocks?)\.[cm]?[jt]sx?$/;
+/** Code whose values are invented, like a manual's. */
+const MADE_UP = /(?:\.(?:stories|test|spec)|[Mm]ocks?)\.[cm]?[jt]sx?$/;
+const TEST_FOLDER = /(?:^|\/)(?:_*tests?_*|testdata|fixtures|benches)\//;
 
-/** A file whose values are invented, like a manual's. */
-const isMadeUp = (path: string): boolean => MOCK.test(path) || (isTest(path) && !FOR_AGENTS.test(path));
+/** Tests are full of invented people, passwords and keys, and of odd characters. */
+const isInTests = (path: string): boolean => TEST_FOLDER.test(path) && !FOR_AGENTS.test(path);
+const asLead = (hit: Hit): Hit => ({ ...hit, isLead: true });
 
-/** Tests are full of invented people and odd characters. */
-const weighed = (hits: Hit[], path: string): Hit[] =>
-  isMadeUp(path) ? hits.map((hit) => ({ ...hit, isLead: true })) : hits;
+/** In a test, only what would count in a manual is a finding. */
+function secretsIn(text: string, kind: Kind, path: string, isBundle: boolean): Hit[] {
+  if (isBundle || MADE_UP.test(path)) return secretHits(text, "page");
+  const hits = secretHits(text, kind);
+  return hits.length > 0 && isInTests(path) ? [...secretHits(text, "page"), ...hits.map(asLead)] : hits;
+}
 
 export interface ScannedText {
   findings: Found[];
@@ -56,16 +61,22 @@ export function createTextScanner(
         }),
       );
     const isServerList = kind === "settings" && /"mcpServers"|\[mcp_servers/.test(text);
-    const secrets = secretHits(text, isBundle || isMadeUp(path) ? "page" : kind).map(
+    const secrets = secretsIn(text, kind, path, isBundle).map(
       (hit): Hit => (isServerList ? { ...hit, rule: "mcp-secret" } : hit),
     );
     // The people in a manifest or a bundle are its authors.
     const isCredits = isBundle || basename(path) === "package.json";
-    const personal = isCredits ? [] : weighed(personalHits(text, path.endsWith(".d.ts") ? "page" : kind), path);
+    const personal = isCredits ? [] : personalHits(text, path.endsWith(".d.ts") ? "page" : kind);
     // A manual or a transcript may speak of what an app hides from its user.
     const isQuoted = kind === "page" || kind === "data" || (path.endsWith(".txt") && !FOR_AGENTS.test(path));
     const orders = instructionHits(text).map((hit) => ({ ...hit, isLead: isQuoted && hit.message === CONCEALS }));
-    return [...encoded, ...orders, ...endpointHits(text, kind), ...secrets, ...personal];
+    return [
+      ...encoded,
+      ...orders,
+      ...endpointHits(text, kind),
+      ...secrets,
+      ...(isInTests(path) ? personal.map(asLead) : personal),
+    ];
   }
 
   return async (file, raw, path = file) => {
@@ -95,7 +106,7 @@ export function createTextScanner(
       ...(tree ? commandHits(tree, shell, FOR_AGENTS.test(path)) : []),
     ];
     const findings = [
-      ...findingsOf(file, raw, weighed(characterHits(raw, isBundle || kind === "data"), path), redact),
+      ...findingsOf(file, raw, characterHits(raw, isBundle || kind === "data" || isInTests(path)), redact),
       ...findingsOf(file, text, [...hits, ...run, ...meant], redact),
     ];
     const lines = findings.length > 0 ? text.split("\n") : [];
