@@ -206,6 +206,28 @@ test("new code is held to lower limits than old, and a finding says where the ne
   expect((await code({ base: "HEAD" })).findings.map(({ file }) => file)).toEqual(["five.js", "four.js", "seven.js"]);
 });
 
+test.each([
+  [
+    "js",
+    `function f(a) { ${"if (a) ".repeat(3)}{ function g() { a(() => a(() => { ${"if (a) ".repeat(5)}h(); })); } } }`,
+    [3, 5],
+  ],
+  ["go", "func f() { for { if a { if err != nil { return } } } }\n", [2]],
+  ["rs", "fn f() { match a { 1 => if b { c } else if d { e } else { g }, _ => h } }", [2]],
+])("in %s, the depth of %j is its functions' own", async (extension, text, depths) => {
+  expect((await facts(extension, text)).units.map(({ deepest }) => deepest.depth)).toEqual(depths);
+});
+
+test("nothing excuses a deep or a huge tangle but a reason", async () => {
+  const deep = `${"if (a) ".repeat(8)}g();`;
+  const { code } = useRepository({
+    "diluted.js": `function a(a) { ${"if (a.b) g();".repeat(40)} ${deep} }`,
+    "huge.js": `function b(a) { ${`${"if (a) ".repeat(5)}g();`.repeat(14)} }`,
+    "upgrade-1.2.0.js": `// Load the paper tray\nfunction c(a) { g(a.doi); ${deep} }`,
+  });
+  expect((await code()).findings.map(({ file }) => file)).toEqual(["diluted.js", "huge.js", "upgrade-1.2.0.js"]);
+});
+
 test("a finding's length covers the functions inside it, as its distance to the nesting does", async () => {
   const inner = `function inner() {\n${"g();\n".repeat(20)}}\n`;
   const { findings } = await useRepository({
@@ -214,13 +236,12 @@ test("a finding's length covers the functions inside it, as its distance to the 
   expect(findings[0].message).toContain("25 lines. It nests 8 deep, 23 lines in.");
 });
 
-test("a link, a deprecated module, a packager's files and a library's release are neither judged nor originals", async () => {
+test("a link, a deprecated module and a packager's files are neither judged nor originals", async () => {
   const { code, project } = useRepository({
     "a.ts": TOTAL,
     ".pc/fix.patch/old.ts": TOTAL,
     "debian/sources/x.js": TANGLED,
     "old.ts": `/** This module is deprecated. */\nimport "a";\n${TOTAL}`,
-    "static/tangle-1.11.3.js": TANGLED,
     "overloads.py": "@overload\ndef f(a: int) -> int: ...\ndef f(a): return a\n",
   });
   symlinkSync("a.ts", join(project, "alias.ts"));

@@ -30,6 +30,8 @@ function isElseIf(node: Syntax, parent: Syntax | undefined): boolean {
 const isControl = (node: Syntax, index: number, path: Syntax[]): boolean =>
   (node.role === "if" || node.role === "branch") && !isElseIf(node, path[index - 1]);
 
+const isErrorCheck = ({ start }: Syntax, text: string): boolean => ERROR_CHECK.test(text.slice(start, start + 200));
+
 /** An `if` that only leaves. */
 function isGuard(node: Syntax, text: string): boolean {
   const body = childAt(node, "consequence");
@@ -37,7 +39,7 @@ function isGuard(node: Syntax, text: string): boolean {
 }
 
 function tangleOf(node: Syntax, depth: number, text: string): number {
-  if (depth === 0 || ERROR_CHECK.test(text.slice(node.start, node.start + 200))) return 0;
+  if (depth === 0 || isErrorCheck(node, text)) return 0;
   const isLight = CONDITIONAL_VALUE.test(node.type) || isGuard(node, text);
   return isLight && depth <= MAX_LIGHT_DEPTH ? 0 : depth;
 }
@@ -82,11 +84,14 @@ export function score(unit: Unit, node: Syntax, path: Syntax[], nesting: number,
   }
 }
 
-/** How many conditions and loops hold a node that nests, itself included. Callbacks and conditional values add none. */
-export function depthOf(node: Syntax, path: Syntax[], nesting: number): number {
-  if (CONDITIONAL_VALUE.test(node.type)) return 0;
-  const holders = path.filter((each, at) => each.role === "switch" || isControl(each, at, path));
-  return 1 + Math.min(nesting, holders.filter(({ type }) => !CONDITIONAL_VALUE.test(type)).length);
+/** How many conditions and loops are on a path inside one function. Conditional values and Go's error checks add none. */
+export function depthOf(path: Syntax[], text: string): number {
+  return path.filter(
+    (node, at) =>
+      (node.role === "switch" || isControl(node, at, path)) &&
+      !CONDITIONAL_VALUE.test(node.type) &&
+      !isErrorCheck(node, text),
+  ).length;
 }
 
 /** A condition is read at the depth of its own statement. */

@@ -5,8 +5,11 @@ import type { Global, Unit } from "./facts.ts";
 import type { SourceFile } from "./inventory.ts";
 import { isTest } from "./languages.ts";
 
-/** `depth` conditions, each inside the last, are too many in a function of any size. `DEEP` are, with this `cognitive` complexity. */
-const LIMITS = { old: { cognitive: 100, depth: 8 }, new: { cognitive: 70, depth: 7 } };
+/**
+ * `depth` conditions, each inside the last, are too many in a function of any size. So is a cognitive complexity of
+ * `ceiling` that comes from nesting, or of `cognitive` where that nesting is `DEEP`.
+ */
+const LIMITS = { old: { depth: 8, cognitive: 100, ceiling: 200 }, new: { depth: 7, cognitive: 70, ceiling: 150 } };
 const DEEP = 6;
 const MIN_TANGLE = 21;
 
@@ -15,8 +18,7 @@ const MIN_BRANCH_COST = 2.25;
 
 const SET_ASIDE =
   /^(?:.*?\/)??(?:_?vendor(?:ed)?|\.pc|^debian|\w*(?:third|3rd)[_-]?party|upstream|_?compat|_?backports?|_?extern(?:als?)?|node_modules|_*(?:auto)?generated_*|dist|bundles?|es|build(?=\/(?:lib|src)\/)|(?:\w+-?)?(?:esm|cjs|umd)|_?(?:example|demo|sample)s?|bench(?:marks?)?|testing|e2e|test[_-]?(?:utils?|helpers?|suite|support)|migrations|locales|translations|deprecated|legacy)(?=\/)/;
-const SET_ASIDE_FILE =
-  /\.d\.[cm]?ts$|-\d+\.\d+\.\d+\.js$|(?:^|[/._-])(?:legacy|deprecated|generated|test[_-]?(?:utils?|helpers?))\.\w+$/i;
+const SET_ASIDE_FILE = /\.d\.[cm]?ts$|(?:^|[/._-])(?:legacy|deprecated|generated|test[_-]?(?:utils?|helpers?))\.\w+$/i;
 
 /** The folder of vendored code, build output, examples or the like that holds a file. */
 export function setAsideIn(path: string): string | undefined {
@@ -97,9 +99,9 @@ export function unitFindings(
 ): Finding[] {
   const limit = earlier === "new" ? LIMITS.new : LIMITS.old;
   // A flat run of cases scores high too, but splitting it would make nothing clearer.
-  const isTangled = tangle >= Math.max(MIN_TANGLE, cyclomatic * 0.75) && cognitive >= cyclomatic * MIN_BRANCH_COST;
-  const isOver = depth >= limit.depth || (depth >= DEEP && cognitive >= limit.cognitive);
-  if (excuse || !isTangled || !isOver) return [];
+  const isTangled = tangle >= cyclomatic * 0.75 && cognitive >= cyclomatic * MIN_BRANCH_COST;
+  const isOver = isTangled && cognitive >= (depth >= DEEP ? limit.cognitive : limit.ceiling);
+  if (excuse || tangle < MIN_TANGLE || !(depth >= limit.depth || isOver)) return [];
   const growth = typeof earlier === "object" ? ` (up from ${earlier.cognitive})` : "";
   const facts = `cognitive complexity ${cognitive}${growth}, cyclomatic ${cyclomatic}, ${endLine - line + 1} lines`;
   const advice = `It nests ${depth} deep${down > 1 ? `, ${down} lines in` : ""}. Give its nested parts functions of their own.`;

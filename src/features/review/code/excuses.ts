@@ -13,8 +13,11 @@ const TUNED = anyOf(
 export const TAKEN =
   /\b(?:copied|ported|vendored|forked|taken|adapted|borrowed|lifted) (?:\w+ )?from\b|\b(?:an?|direct) port of\b/;
 const DEPRECATED = /@deprecated|#\[deprecated|\bDeprecated:|\.\. deprecated::/;
-const PUBLISHED =
-  /\bet al\b|\bdoi\b|\barxiv\b|\[\d+\]_|\b(?:the|this|their) paper\b|\btranslation of the \w+ (?:routine|code)\b|\b[A-Z]\w+(?:['’]s|[-–][A-Z]\w+) algorithm\b/;
+const PUBLISHED = anyOf(
+  "",
+  /\bet al\.|\bdoi(?:\.org\/|: ?)10\.|\barxiv\.org\/|\barXiv:|\[\d+\]_|\b(?:in|from) the (?:original )?paper[.,)]/,
+  /\btranslation of the \w+ (?:routine|code)\b|\b[A-Z]\w+(?:['’]s|[-–][A-Z]\w+) algorithm\b/,
+);
 const SHIFT = /[\w)\]!] ?(?:<<|>>>?)=?(?: ?\d| \()/g;
 const LABELLED_JUMP = /\b(?:break|continue) '?\w+;?$/gm;
 const RAW_POINTER = /\(\*\w+\)\./g;

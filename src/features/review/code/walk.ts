@@ -44,6 +44,8 @@ class Walk {
   readonly #recursive = new Set<Unit>();
   readonly #testsFrom: number;
   #unit: Unit | undefined;
+  /** Where that function starts in the path. */
+  #unitAt = 0;
   #isCopying: true | undefined;
   /** How many calls and conditions have been seen. */
   #work = 0;
@@ -96,7 +98,7 @@ class Walk {
 
   #descend(unit: Unit, node: Syntax, nesting: number): void {
     if (nesting < unit.deepest.depth) return;
-    const depth = depthOf(node, this.#path, nesting);
+    const depth = depthOf([...this.#path.slice(this.#unitAt), node], this.#text);
     if (depth > unit.deepest.depth) unit.deepest = { depth, down: this.#line(node) - unit.line };
   }
 
@@ -156,14 +158,16 @@ class Walk {
     const from = this.#tokens.length;
     const stretches = this.#stretches.length;
     const parameters = childAt(node, "parameters", "parameter");
+    const outerAt = this.#unitAt;
     this.#unit = unit ?? outer;
+    if (unit) this.#unitAt = this.#path.length;
     const names = [childAt(node, "receiver"), parameters].flatMap((list) => namesIn(list)).map(this.#source);
     this.#outline.globals.enter(names);
     this.#path.push(node);
     for (const part of [parameters, childAt(node, "body")]) if (part) this.#visit(part, unit ? 0 : nesting + 1);
     this.#path.pop();
     this.#outline.globals.leave();
-    this.#unit = outer;
+    [this.#unit, this.#unitAt] = [outer, outerAt];
     if (!unit) return;
     const wording = this.#tokens.wording(from, names);
     unit.print = { ...this.#tokens.print(from, names), text: wording.text };
