@@ -143,7 +143,7 @@ function costLines({
 export function describeApplied({ file, outcome }: Applied): string {
   const words = {
     applied: "was rewritten, and reads back as written",
-    unchanged: "has nothing to apply. What is left needs a rewrite",
+    unchanged: "has nothing to apply. Any finding that is left needs a rewrite",
     declined: "was left as it is: the answer was no",
     unanswered: "was left as it is: there is nobody to ask",
     drifted: "changed while the question was open, so nothing was written. Review it again",

@@ -180,6 +180,7 @@ test.each([
   ["sentences with no space between them", `First ${HALF}.Then ${HALF}.`],
   ["a phrase that its better word would not fit", "Call it prior to the view being attached."],
   ["a switch without a break", "Nodes join by a seamless change."],
+  ["nouns", "The prior to this model is flat. The bank leverages are high."],
   ["a sequence", "Work through these in order to narrow it down."],
   ["a lead-in to a list", "But it's worth noting that:\n\n- It is slow"],
   ["a small gain", "The end result is checked on a regular basis."],
@@ -202,6 +203,9 @@ test("a slight fault counts in a text or a paragraph that is full of faults, and
   const all = ["inflated", "stock-phrase", "wordy", "list-in-sentence", "wordy", "repeated-word"];
   expect(await rules(slight + firm)).toEqual(all);
   expect(await rules(slight + firm + clean)).toEqual(["wordy", "repeated-word"]);
+  expect(await rules(`${clean}Then ${"word ".repeat(70)}ends.`)).toEqual(["long-sentence"]);
+  const { skipped } = await reviewProse({ texts: { a: slight + clean, b: clean } }, { cwd: useMachine().project });
+  expect(skipped).toEqual([{ file: "a", reason: expect.stringContaining("slight faults") }]);
   expect(await rules(slight.replace("\n\n", " ") + firm + clean)).toEqual(all);
   expect(await rules(slight + firm + clean, "simple")).toEqual(expect.arrayContaining(all));
 });

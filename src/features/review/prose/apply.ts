@@ -43,7 +43,7 @@ export async function applyProse(request: ApplyRequest, reach: Reach): Promise<A
   const old = new TextDecoder().decode(bytes);
   const text =
     rewrite === undefined
-      ? withReplacements(old, (await createReviewer(reach, mode))(old))
+      ? withReplacements(old, (await createReviewer(reach, mode))(old).remarks)
       : withLineFeeds(rewrite).replaceAll("\n", old.includes("\r\n") ? "\r\n" : "\n");
   if (text === old) return { file, outcome: "unchanged", diff: "" };
   const options = { context: 1, timeout: DIFF_TIMEOUT_MS };

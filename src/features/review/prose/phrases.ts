@@ -88,7 +88,7 @@ export const ALWAYS: PhraseRule[] = [
       it is important to note that, it's important to note that, it is worth noting that, it's worth noting that >
       it should be noted that, it is worth mentioning that, it's worth mentioning that, please note that >
       it goes without saying that, please be aware that, please be advised that >
-      as a matter of fact, at the end of the day, for all intents and purposes ~`),
+      needless to say, as a matter of fact, at the end of the day, for all intents and purposes ~`),
   },
   {
     rule: "hedge",
@@ -122,7 +122,7 @@ export const ALWAYS: PhraseRule[] = [
     fault: "sounds like a machine or an advertisement",
     isSlight: true,
     phrases: table(`
-      seamlessly, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
+      seamlessly, seamless experience, effortless, effortlessly ~ say what work it saves, as in "needs no setup"
       cutting-edge, game-changer, game-changing, revolutionary, best-in-class, groundbreaking ~ say what it does better, as in "reads files of any size"
       blazing fast, blazingly fast, blazing-fast, lightning-fast, lightning fast ~ say how fast, as in "starts in 40 ms"
       supercharge, unlock the power of, harness the power of, unleash, synergy ~ say what it does, as in "caches each build"`),

@@ -50,8 +50,14 @@ export interface ProseRequest {
   mode?: Mode;
 }
 
+interface Remarks {
+  remarks: Remark[];
+  /** Some slight faults were left out. */
+  hasMore: boolean;
+}
+
 /** The mode's rules and the project's own terms, as a function from Markdown to what they find in it. */
-export async function createReviewer(reach: Reach, mode: Mode): Promise<(source: string) => Remark[]> {
+export async function createReviewer(reach: Reach, mode: Mode): Promise<(source: string) => Remarks> {
   const file = join(workspaceOf(reach.cwd), PROJECT_CONFIG);
   const settings = await readSource(reach, file, 1);
   const { allow, replace } = parseProjectConfig(file, typeof settings === "string" ? settings : undefined).terms;
@@ -70,7 +76,9 @@ export async function createReviewer(reach: Reach, mode: Mode): Promise<(source:
       ),
       ...(passage.isFragment ? [] : structureRemarks(passage, source, limits ?? LENIENT)),
     ]);
-    return limits ? remarks.flat() : withoutSlight(remarks, passages);
+    const all = remarks.flat();
+    const kept = limits ? all : withoutSlight(remarks, passages);
+    return { remarks: kept, hasMore: kept.length < all.length };
   };
 }
 
@@ -104,8 +112,10 @@ export async function reviewProse(
     if (text.length > MAX_MEGABYTES * 2 ** 20)
       throw new BelayError(`The text is over ${MAX_MEGABYTES} MB.`, "Review it in parts.");
     const locate = locator(text);
+    const { remarks, hasMore } = remarksOn(text);
+    if (hasMore) skipped.push({ file, reason: "only the simple mode lists a long text's few slight faults" });
     findings.push(
-      remarksOn(text).map(({ rule, at, length, message, example, replacement }) => ({
+      remarks.map(({ rule, at, length, message, example, replacement }) => ({
         rule,
         file,
         ...locate(at),

@@ -22,7 +22,7 @@ const SUSPECT = /\s(?:if|unless|when|then)\s|\([3c]\)|(?:,[^,]{1,40}){4}/;
 /** Outside the controlled modes, a sentence with no place to cut it may pass the limit by this much. */
 const MARGIN_WORDS = 5;
 /** With fewer words than these, a sentence, a sentence with a series and a paragraph are often clear as they are. */
-const SURELY_LONG = { sentence: 48, series: 35, paragraph: 170 };
+const SURELY_LONG = { sentence: 48, series: 35, paragraph: 170, uncut: 70 };
 const MODEL =
   'Give each idea a sentence. For example, "The job, which ran out of disk, failed" becomes "The job ran out of disk. It failed."';
 /** A sentence that leans on the one before it cannot start a paragraph. */
@@ -94,7 +94,7 @@ function sentenceRemarks(sentence: Stretch, source: string, limits: Limits): Rem
     const example =
       rewrite ?? (outline && (isHeavy || limits.isControlled) ? adviceOn(outline, count - limit) : undefined);
     // With no place to cut it, it may be a run of lines or a template's branches.
-    const isSlight = count < SURELY_LONG.sentence || !example || text.includes("{{");
+    const isSlight = count < SURELY_LONG[example ? "sentence" : "uncut"] || text.includes("{{");
     if (example || limits.isControlled || weightOf(body) > limit + MARGIN_WORDS)
       remark("long-sentence", message, example ?? (outline && lastResort(outline)) ?? MODEL, isSlight);
   }

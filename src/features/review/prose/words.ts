@@ -36,6 +36,7 @@ const OTHER_SENSE = new RegExp(
     /\ue002in order to\s+(?:the|an?|each|every|all|its|their|not)\b/,
     /\b(?:(?:put|sort|arrang|keep|kept)\w*(?: \S+){0,3}|is|are|be|ha(?:ve|s|d)|needs?|wants?|used?)\s\ue002in order to/,
     /\b(?:run|appl|process|execut|read|call|list)\w*(?: \S+){0,2} \w+s\s\ue002in order to/,
+    /\b(?:the|an?|its|our|your|each)\s\ue002prior to|\ue002leverages\s+(?:are|were|have|of|in|for)\b/,
     /\ue002prior to (?:\S+ ){1,3}(?:being|having)\b/,
     /\bto(?: \S+){1,3}\s\ue002in order to|\ue002in order to(?: \S+){1,3} to\b/,
     /[a-z]ing [^.,]{1,40},\s\ue002please/,
