@@ -9,18 +9,14 @@ import { isForeign } from "./grammar.ts";
 import { GUIDANCE, type Mode } from "./modes.ts";
 import { type Passage, passagesOf } from "./passages.ts";
 import { ALWAYS, CONTROLLED } from "./phrases.ts";
-import { countWords } from "./sentences.ts";
+import { type Remarks, withoutSlight } from "./slight.ts";
 import { type Limits, structureRemarks } from "./structure.ts";
 import { whyUnedited } from "./unedited.ts";
-import { createWordRules, type Remark } from "./words.ts";
+import { createWordRules } from "./words.ts";
 
 export const MAX_MEGABYTES = 8;
 const MAX_EXAMPLE_LENGTH = 1000;
 const MIN_COPY_LENGTH = 60;
-/** A text is full of faults if it has one for each so many words, and a paragraph if it has so many faults. */
-const FULL = { words: 100, faults: 3 };
-/** In a text of no more words than this, one slight fault shows. */
-const SHORT_WORDS = 200;
 const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
 const LENIENT: Limits = {
   instructionWords: 40,
@@ -50,12 +46,6 @@ export interface ProseRequest {
   mode?: Mode;
 }
 
-interface Remarks {
-  remarks: Remark[];
-  /** Some slight faults were left out. */
-  hasMore: boolean;
-}
-
 /** The mode's rules and the project's own terms, as a function from Markdown to what they find in it. */
 export async function createReviewer(reach: Reach, mode: Mode): Promise<(source: string) => Remarks> {
   const file = join(workspaceOf(reach.cwd), PROJECT_CONFIG);
@@ -76,19 +66,8 @@ export async function createReviewer(reach: Reach, mode: Mode): Promise<(source:
       ),
       ...(passage.isFragment ? [] : structureRemarks(passage, source, limits ?? LENIENT)),
     ]);
-    const all = remarks.flat();
-    const kept = limits ? all : withoutSlight(remarks, passages);
-    return { remarks: kept, hasMore: kept.length < all.length };
+    return limits ? { remarks: remarks.flat(), hasMore: false } : withoutSlight(remarks, passages);
   };
-}
-
-/** `remarks` holds a list for each passage. */
-function withoutSlight(remarks: Remark[][], passages: Passage[]): Remark[] {
-  const all = remarks.flat();
-  const firm = remarks.flatMap((some) => some.filter(({ isSlight }) => !isSlight || some.length >= FULL.faults));
-  if (firm.length === all.length) return all;
-  const words = passages.reduce((sum, { text }) => sum + countWords(text), 0);
-  return words <= Math.max(SHORT_WORDS, all.length * FULL.words) ? all : firm;
 }
 
 /** A finding with the words that it is about. */
