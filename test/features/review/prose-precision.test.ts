@@ -210,6 +210,10 @@ test("a slight fault counts in a text or a paragraph that is full of faults, and
   expect(await rules(slight + firm + clean, "simple")).toEqual(expect.arrayContaining(all));
 });
 
+test("a lead-in to a list keeps its other faults", async () => {
+  expect(await findingsOf("We utilize a cache such that:\n\n- It is fast")).toMatchObject([{ rule: "inflated" }]);
+});
+
 test("a sentence that is pasted into several pages is one finding", async () => {
   const texts = { a: "Ask prior to use.", b: "# B\n\nAsk prior to use.", c: "Ask prior to a sale." };
   expect((await reviewProse({ texts }, { cwd: useMachine().project })).findings).toMatchObject([

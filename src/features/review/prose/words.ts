@@ -40,7 +40,7 @@ const OTHER_SENSE = new RegExp(
     /\ue002prior to (?:\S+ ){1,3}(?:being|having)\b/,
     /\bto(?: \S+){1,3}\s\ue002in order to|\ue002in order to(?: \S+){1,3} to\b/,
     /[a-z]ing [^.,]{1,40},\s\ue002please/,
-    /\b(?:these|those|them)\s\ue002in order to|\ue002[\w'’ ]+ that:/,
+    /\b(?:these|those|them)\s\ue002in order to|\ue002(?:it|please)[\w'’ ]+ that:/,
     /\ue002seamless (?:transcri|loop|textur|til|playback|pattern|audio|video)/,
     /\ue002in the event that\s+(?!th|an?\b|any|you|it|we|no|some)/,
     /\ue002approximately(?!\s+[\d\ue000])/,
