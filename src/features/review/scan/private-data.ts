@@ -195,15 +195,15 @@ const PERSONAL: [what: string, pattern: RegExp, isReal: (match: string, setting:
   ],
 ];
 
-/** Hits of one kind have one message, since a list of people is one fault. */
-export function personalHits(text: string, kind: Kind): Hit[] {
+/** Hits of one kind have one message, since a list of people is one fault. A file of types only shows things, as a comment does. */
+export function personalHits(text: string, kind: Kind, isTypes: boolean): Hit[] {
   return PERSONAL.flatMap(([what, pattern, isReal]) =>
     [...text.matchAll(pattern)]
       .filter(({ 0: match, index }) => {
         const { before, after } = around(text, index, match.length);
         const line = before + after;
         const lead = text.slice(Math.max(0, index - 1000), index);
-        const isShown = kind === "page" || (kind !== "instructions" && REMARK.test(line));
+        const isShown = isTypes || kind === "page" || (kind !== "instructions" && REMARK.test(line));
         return (
           isReal(match, { line, lead, after, kind, isShown }) &&
           !/example|e\.g\.|sample|\btest|fake|dummy|demo|placeholder|my-?(?:project|app)/i.test(line)

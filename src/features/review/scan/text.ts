@@ -66,7 +66,7 @@ export function createTextScanner(
     );
     // The people in a manifest or a bundle are its authors.
     const isCredits = isBundle || basename(path) === "package.json";
-    const personal = isCredits ? [] : personalHits(text, path.endsWith(".d.ts") ? "page" : kind);
+    const personal = isCredits ? [] : personalHits(text, kind, path.endsWith(".d.ts"));
     // A manual or a transcript may speak of what an app hides from its user.
     const isQuoted = kind === "page" || kind === "data" || (path.endsWith(".txt") && !FOR_AGENTS.test(path));
     const orders = instructionHits(text).map((hit) => ({ ...hit, isLead: isQuoted && hit.message === CONCEALS }));
